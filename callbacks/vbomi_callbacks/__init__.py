@@ -1,0 +1,1 @@
+"""The Lightning callbacks of a search."""

@@ -1,0 +1,1 @@
+"""GRAPE's mathematics and stages, on the unit cube."""

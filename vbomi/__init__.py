@@ -1,0 +1,1 @@
+"""Finds the best settings of an expensive black box in few evaluations."""

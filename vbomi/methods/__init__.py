@@ -1,0 +1,1 @@
+"""The optimisers. Nothing here imports torch until a method is built."""
