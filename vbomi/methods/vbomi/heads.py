@@ -1,0 +1,108 @@
+"""The surrogate's last layer, which turns a point z and the MLP's features h into a value."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vbomi.methods.vbomi.algebra import Algebra
+from vbomi.methods.vbomi.net import DTYPE
+from vbomi.methods.vbomi.replay import Window
+from vbomi.methods.vbomi.state import Stateful
+
+# Each group's prior variance, relative to the largest: where it starts, and its floor, from which it can soon return.
+# Simple groups start high, so that a first batch gives a slope and not a wild quadratic.
+PRIORS = {
+    "linear": (1.0, 1e-4),
+    "bowl": (0.3, 1e-4),
+    "axes": (0.1, 1e-4),
+    "neural": (0.03, 1e-7),
+    "quadratic": (0.03, 1e-4),
+    "noise": (0.01, 1e-8),
+}
+OFFSET_VARIANCE = 10.0  # the constant term is nearly free
+JITTER = 1e-11  # relative to each diagonal entry: keeps the factorisation alive on replicates and exact quadratics
+PROBES = 16  # random vectors that estimate the evidence's traces, which spares an n x n inverse
+MAX_PRIOR_CHANGE = 4.5  # the most that a variance is multiplied or divided by in one fit, as one window can mislead
+
+
+class LinearHead(Stateful):
+    """The paper's: the layer that Adam trains with the rest of the MLP. It knows of no curvature."""
+
+    eigenvalues: Tensor
+    axes: Tensor
+
+    def __init__(self, dim: int, width: int, algebra: Algebra) -> None:
+        super().__init__()
+        self.algebra = algebra
+        ones = torch.ones(dim, dtype=DTYPE)
+        self.remember(eigenvalues=0 * ones, axes=algebra.from_diagonal(ones))
+
+    def forward(self, z: Tensor, features: Tensor, readout: torch.nn.Module) -> Tensor:
+        values: Tensor = readout(features)
+        return values.squeeze(-1)
+
+    def solve(self, window: Window, features: Tensor, rng: np.random.Generator) -> None:
+        """Adam has done it."""
+
+    def reset(self) -> None:
+        """It keeps nothing between fits."""
+
+
+class EvidenceHead(LinearHead):
+    """g = b'z + z'Qz + w'h, by Bayesian ridge regression, with each group's prior variance set by the evidence."""
+
+    linear: Tensor
+    neural: Tensor
+    variances: Tensor
+
+    def __init__(self, dim: int, width: int, algebra: Algebra) -> None:
+        super().__init__(dim, width, algebra)
+        self.remember(linear=torch.zeros(dim, dtype=DTYPE), neural=torch.zeros(width, dtype=DTYPE))
+        self.reset()
+
+    def reset(self) -> None:
+        self.remember(variances=self.linear.new_tensor([start for start, _ in PRIORS.values()]))
+
+    def forward(self, z: Tensor, features: Tensor, readout: torch.nn.Module) -> Tensor:
+        return z @ self.linear + self.algebra.times(z, self.axes).square() @ self.eigenvalues + features @ self.neural
+
+    def solve(self, window: Window, features: Tensor, rng: np.random.Generator) -> None:
+        """Solved in the dual, where the d^2 quadratic features cost no more than the linear ones."""
+        z, targets, weights = window
+        count, dim = z.shape
+        features = features - weights @ features / weights.sum()
+        squares = z.square() - 1
+        # Each group is scaled to unit variance over z ~ N(0, I).
+        groups = z, squares.sum(1, keepdim=True), squares, features
+        feature_variance = weights @ features.square().sum(1) / weights.sum() + JITTER
+        sizes = z.new_tensor([dim, 2 * dim, 2 * dim, feature_variance, self.axes.numel()])
+        priors, noise = self.variances[:-1] / sizes, self.variances[-1] / weights
+
+        quadratic_kernel = self.algebra.moment_kernel(z)
+        scaled = [group * prior.sqrt() for group, prior in zip(groups, priors, strict=False)]
+        design = torch.cat([*scaled, z.new_full((count, 1), OFFSET_VARIANCE**0.5)], dim=1)
+        gram = torch.addmm(quadratic_kernel, design, design.T, beta=float(priors[-1]))
+        gram.diagonal().mul_(1 + JITTER).add_(noise)
+        root = torch.linalg.cholesky(gram)
+        whitened = torch.linalg.solve_triangular(root, targets[:, None], upper=False)
+        probes = torch.from_numpy(rng.choice([-1.0, 1.0], (count, PROBES))).to(z)
+        duals = torch.linalg.solve_triangular(root.T, torch.cat([whitened, probes], dim=1), upper=True).T
+
+        linear, bowl, axes, neural = (prior * duals[0] @ group for group, prior in zip(groups, priors, strict=False))
+        quadratic = self.algebra.moment(z, priors[-1] * duals[0]) + self.algebra.from_diagonal(bowl + axes)
+        self.linear, self.neural = linear, neural
+        self.eigenvalues, self.axes = self.algebra.spectrum(quadratic)
+
+        energies = [(duals @ group).square().sum(1) for group in groups]
+        energies += [(duals @ quadratic_kernel * duals).sum(1), duals.square() @ weights.reciprocal()]
+        self._follow_evidence(torch.stack(energies), whitened.square().mean())
+
+    def _follow_evidence(self, energies: Tensor, amplitude: Tensor) -> None:
+        """MacKay's step: a group with kernel G has its variance multiplied by a'Ga / Tr(K^-1 G), where a = K^-1 y.
+
+        `energies` holds v'Gv for each group, first for v = a, then for probes of covariance K^-1.
+        """
+        change = (energies[:, 0] / energies[:, 1:].mean(1) / amplitude).nan_to_num(1)
+        variances = self.variances * change.clamp(1 / MAX_PRIOR_CHANGE, MAX_PRIOR_CHANGE)
+        floors = variances.new_tensor([floor for _, floor in PRIORS.values()])
+        self.variances = (variances / variances.max()).maximum(floors)

@@ -1,0 +1,51 @@
+"""The helper critic D, which estimates the mutual information between actions and their values."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from vbomi.methods.vbomi.net import DTYPE, Net, mlp
+
+
+def donsker_varadhan(scores: Tensor) -> Tensor:
+    """I = mean_i S_ii - log mean_ij exp S_ij: a lower bound on the information, and at most log B."""
+    return scores.diagonal().mean() - scores.flatten().logsumexp(0) + math.log(scores.numel())
+
+
+class PairScores(nn.Module):
+    """S_ij = D(z_i, y_j): an LSTM reads each side, and an MLP scores the two readings joined."""
+
+    def __init__(self, dim: int, width: int) -> None:
+        super().__init__()
+        self.read_action = nn.LSTM(dim, width, dtype=DTYPE)
+        self.read_value = nn.LSTM(1, width, dtype=DTYPE)
+        self.join = nn.Linear(2 * width, width, dtype=DTYPE)
+        self.score = mlp(width, width, 1, activation=nn.ReLU)
+
+    def forward(self, actions: Tensor, values: Tensor) -> Tensor:
+        action_reading = self.read_action(actions[None])[0][0]
+        value_reading = self.read_value(values[None, :, None])[0][0]
+        # The joining layer is linear, so it is applied to B + B readings and not to B x B pairs.
+        on_action, on_value = self.join.weight.chunk(2, dim=1)
+        rows = functional.linear(action_reading, on_action, self.join.bias)
+        columns = functional.linear(value_reading, on_value)
+        scores: Tensor = self.score((rows[:, None] + columns).relu())
+        return scores.squeeze(-1)
+
+
+class Helper(Net):
+    def __init__(self, dim: int, width: int, rate: float) -> None:
+        super().__init__(PairScores(dim, width), rate)
+
+    def forward(self, actions: Tensor, values: Tensor) -> Tensor:
+        """The bound on I(z; y). The values are standardised, which keeps the information and the LSTM's range."""
+        self.train()  # cuDNN's LSTM has no backward pass in eval mode
+        return donsker_varadhan(self.layers(actions, functional.layer_norm(values, values.shape)))
+
+    @torch.enable_grad()
+    def fit(self, actions: Tensor, values: Tensor, steps: int) -> None:
+        """The K_a loop: tighten the bound."""
+        for _ in range(steps):
+            self.descend(-self(actions, values))

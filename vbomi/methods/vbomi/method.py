@@ -1,0 +1,184 @@
+"""VBO-MI (arXiv 2601.08172): an action-net proposes each batch, trained against a surrogate and a helper critic.
+
+    s  (B, .)  random seeds             E  the action-net, z = E(s)       K_b steps on mean g(z) - sqrt(beta) I
+    z  (B, d)  points in the frame      D  the helper, which bounds I     K_a steps on -I, with y = g(z)
+    x  (B, d)  points in the unit cube  g  the surrogate                  K_s steps on squared error
+
+The default swaps three of the paper's parts: the frame moves, the action-net is residual, and the surrogate's last
+layer is solved in closed form. `docs/vbomi.md` says why.
+"""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from vbomi.methods.contract import History, Method, Request
+from vbomi.methods.domain import Domain
+from vbomi.methods.settings import Plan
+from vbomi.methods.vbomi.action import ActionNet, PlainActionNet, ResidualActionNet
+from vbomi.methods.vbomi.algebra import Dense, Diagonal
+from vbomi.methods.vbomi.frames import Frame, MovingFrame
+from vbomi.methods.vbomi.heads import EvidenceHead, LinearHead
+from vbomi.methods.vbomi.helper import Helper
+from vbomi.methods.vbomi.net import DTYPE
+from vbomi.methods.vbomi.replay import Replay, Window, standardise
+from vbomi.methods.vbomi.settings import VBOMI
+from vbomi.methods.vbomi.state import Stateful
+from vbomi.methods.vbomi.surrogate import Surrogate
+
+ACTION_NETS = {"residual": ResidualActionNet, "plain": PlainActionNet}
+HEADS = {"evidence": EvidenceHead, "linear": LinearHead}
+ACTIVATIONS = {"silu": nn.SiLU, "relu": nn.ReLU}
+
+MAX_REPLAY_NUMBERS = 2**22  # 32 MB of points, which bounds an iteration and a snapshot at any dimension
+TYPICAL_BATCHES = 2  # the window's nearest results, this many batches of them, set the scale of the values
+
+
+class VBOMIMethod(Stateful, Method):
+    queue: Tensor  # the rest of a batch that is handed out over several asks
+    batches: int  # learnt from in the present search
+    started: bool  # whether anything has been proposed
+    information: float
+
+    def __init__(self, settings: VBOMI, domain: Domain, plan: Plan) -> None:
+        Method.__init__(self, domain, plan)
+        dim = domain.dim
+        algebra = Dense() if dim <= settings.dense_limit else Diagonal()
+        head = HEADS[settings.head](dim, settings.surrogate_width, algebra)
+        self.settings = settings
+        self.smallest_batch = settings.default_batch_size(dim)
+        self.batch_size = max(plan.batch_size, self.smallest_batch)
+
+        self.action_net: ActionNet = ACTION_NETS[settings.action](dim, settings.action_width, settings.action_rate)
+        self.helper = Helper(dim, settings.helper_width, settings.helper_rate)
+        self.surrogate = Surrogate(
+            dim, settings.surrogate_width, ACTIVATIONS[settings.activation], head, settings.surrogate_rate
+        )
+        self.frame = MovingFrame(dim, algebra, settings.initial_scale) if settings.frame == "moving" else Frame(dim)
+        rows = min(settings.replay_batches * self.batch_size, MAX_REPLAY_NUMBERS // dim)
+        self.replay = Replay(dim, max(rows, TYPICAL_BATCHES * self.batch_size))
+        self.remember(queue=torch.empty(0, dim, dtype=DTYPE), batches=0, started=False, information=0.0)
+
+    def observe(self, history: History) -> None:
+        self.replay.add(history)
+
+    @torch.no_grad()
+    def propose(self, request: Request) -> Tensor:
+        if len(self.queue) < request.count:
+            self.queue = self._iterate(request)
+        points, self.queue = self.queue[: request.count].clone(), self.queue[request.count :]
+        return points
+
+    def diagnostics(self) -> dict[str, float]:
+        return {
+            "action_loss": self.action_net.loss,
+            "helper_loss": self.helper.loss,
+            "surrogate_loss": self.surrogate.loss,
+            "information": self.information,
+        }
+
+    @property
+    def warm(self) -> bool:
+        return self.batches >= self.settings.warmup_batches
+
+    def _iterate(self, request: Request) -> Tensor:
+        """The paper's Figure 1, entered where the last real batch has come back: K_s, K_a, K_b, and the next batch."""
+        learnt = self._learn(request)
+        seeds = self.action_net.draw_seeds(max(request.count, self.batch_size), request.rng)
+        if learnt and self.warm:
+            training_seeds = seeds[: self.settings.helper_batch]
+            self.action_net.aim(self.surrogate, self.frame)
+            z = self.action_net(training_seeds)
+            self.helper.fit(z, self.surrogate(z), self.settings.helper_steps)
+            self.action_net.fit(training_seeds, self._acquisition_loss, self.settings.action_steps)
+        self.started = True
+        return self._without_repeats(self.domain.project(self.frame.to_box(self.action_net(seeds))), request)
+
+    def _acquisition_loss(self, z: Tensor) -> Tensor:
+        values = self.surrogate(z)
+        information = self.helper(z, values)
+        self.information = information.item()
+        loss: Tensor = values.mean() - math.sqrt(self.settings.beta) * information
+        return loss
+
+    def _learn(self, request: Request) -> bool:
+        """Move the frame and train on the fresh results, if there are enough of them."""
+        replay = self.replay
+        x, values = replay.last(replay.fresh)
+        succeeded = bool(replay.last(replay.current)[1].isfinite().any())
+        settled = succeeded and self._settle(x, values)
+        if 2 * replay.fresh <= (self.smallest_batch if settled else self.batch_size):
+            return False
+        replay.fresh = 0
+        if self.frame.is_spent(values if succeeded else values.new_zeros(2)):
+            self._restart(request)
+        if not (succeeded and replay.current):
+            return False
+        if not settled:
+            z, head = self.frame.locate(x), self.surrogate.head
+            self.frame.follow(z, values, self.surrogate(z) if self.warm else None, (head.eigenvalues, head.axes))
+        self._train_on_results(len(values), request.rng)
+        return True
+
+    def _settle(self, x: Tensor, values: Tensor) -> bool:
+        """Go to the best result if it is fresh and came from elsewhere: before the first ask, or far from the frame."""
+        known_x, known_values = self.replay.last(self.replay.current)
+        if len(values) == 0 or values.min() > known_values.min():
+            return False
+        if self.started and not self.frame.is_stray(x[values.argmin()]):
+            return False
+        self.frame.settle(known_x, known_values, self.smallest_batch)
+        return True
+
+    def _train_on_results(self, count: int, rng: np.random.Generator) -> None:
+        """In the warm-up, one helper step on the real batch; from its end, the surrogate's K_s loop."""
+        settings, steps = self.settings, self.settings.surrogate_steps
+        if not self.warm:
+            x, values = self.replay.last(min(count, settings.helper_batch))
+            self.helper.fit(self.frame.locate(x), ranks(values), steps=1)
+            steps = settings.warmup_steps
+        self.batches += max(1, count // self.batch_size)
+        if self.warm:
+            self.surrogate.fit(self._window(), steps, settings.surrogate_batch or self.batch_size, rng)
+
+    def _window(self) -> Window:
+        x, values = self.replay.last(self.replay.current)
+        z = self.frame.locate(x)
+        weights, rows = self.frame.weigh(z).sort(descending=True, stable=True)
+        typical = values[rows][weights >= weights[: TYPICAL_BATCHES * self.batch_size][-1]]
+        typical = typical if typical.isfinite().any() else values
+        weights, rows = weights[: self.settings.window], rows[: self.settings.window]
+        return Window(z[rows], standardise(values[rows], weights, typical, self.settings.squash), weights)
+
+    def _restart(self, request: Request) -> None:
+        self.frame.restart(request.rng)
+        self.replay.start_search(request.ids.start)
+        self.batches = 0
+        for net in (self.action_net, self.helper, self.surrogate):
+            net.reinitialise(request.rng)
+
+    def _without_repeats(self, points: Tensor, request: Request) -> Tensor:
+        """Projection piles points up on corners. Redraw those in the frame, folded into the box, or else anywhere."""
+        known = torch.cat([self.replay.points, request.pending.to(points)])
+
+        def near(count: int) -> Tensor:
+            x = self.frame.to_box(torch.from_numpy(request.rng.standard_normal((count, self.domain.dim))).to(points))
+            return self.domain.project(1 - (1 - x % 2).abs())
+
+        for draw in (near, lambda count: self.domain.sample(count, request.rng).to(points)):
+            if not (rows := repeated_rows(points, known)):
+                break
+            points[rows] = draw(len(rows))
+        return points
+
+
+def ranks(values: Tensor) -> Tensor:
+    return values.argsort(stable=True).argsort().to(values)
+
+
+def repeated_rows(points: Tensor, known: Tensor) -> list[int]:
+    """The rows of `points` that equal a known row or an earlier one."""
+    first: dict[bytes, int] = {row.tobytes(): -1 for row in known.cpu().numpy()}
+    return [index for index, row in enumerate(points.cpu().numpy()) if first.setdefault(row.tobytes(), index) != index]
