@@ -1,1 +1,15 @@
-"""GRAPE's mathematics and stages, on the unit cube."""
+"""GRAPE: gradient refinement and progress-aware exploitation (Suwandi and Yin, arXiv 2608.25116), on the unit cube.
+
+A GP's gradient at the iterate x is Gaussian, N(mu, Sigma). Each iteration queries where Tr(Sigma) falls most, fits
+the GP, and walks along the directions of greatest expected decrease given descent.
+
+    loop, stage, stages/    the resumable loop, and the parts that it runs
+    settings                each stage's record: the paper's form, and the default with its departures
+    search, visited         what the stages share
+    model, frame, values    one iteration's GP: its window of results, its coordinates, its scale of values
+    gp                      the GPyTorch GP, which holds the hyperparameters and does full refits
+    kernels, posterior, refinement, progress    the closed forms
+
+Shapes: d dimensions, n results in the GP's window, m candidates or directions. `points` are in the unit cube;
+`inputs` are in a frame, where every lengthscale is 1. Everything is float64.
+"""

@@ -1,0 +1,33 @@
+"""The coordinates in which the GP is isotropic, with lengthscale 1."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+
+
+def _times(rows: Tensor, matrix: Tensor) -> Tensor:
+    return rows * matrix if matrix.dim() == 1 else rows @ matrix
+
+
+@dataclass(frozen=True)
+class Frame:
+    """inputs = (points - centre) matrix. Without a rotation the matrices are diagonal, and kept as vectors."""
+
+    centre: Tensor  # (d,)
+    matrix: Tensor  # (d, d) or (d,)
+    inverse: Tensor
+    length: float  # the geometric mean of the lengthscales
+
+    def inputs(self, points: Tensor) -> Tensor:
+        return _times(points - self.centre, self.matrix)
+
+    def points(self, inputs: Tensor) -> Tensor:
+        return _times(inputs, self.inverse) + self.centre
+
+    def push_forward(self, directions: Tensor) -> Tensor:
+        """Directions in the cube, as directions in the frame."""
+        return _times(directions, self.matrix)
+
+    def pull_back(self, gradients: Tensor) -> Tensor:
+        """Gradients in the frame, as gradients in the cube."""
+        return _times(gradients, self.matrix.t())

@@ -1,0 +1,67 @@
+"""Progress-aware exploitation: the expected decrease along a direction, given that it descends.
+
+For a unit v the slope is N(m, s^2), with m = v'mu and s^2 = v'Sigma v. With gamma = m / s,
+
+    P(v) = E[-slope | slope < 0] = -m + s phi(gamma) / Phi(-gamma).
+"""
+
+import math
+
+import torch
+from torch import Tensor
+
+from vbomi_grape.posterior import Gradient
+
+TINY = 1e-150  # a floor for lengths and variances, whose square is still a float
+CERTAIN_ASCENT = 1e3  # beyond this gamma, P is below s / 1000, and hazard - gamma would lose its digits
+
+
+def unit(rows: Tensor) -> Tensor:
+    length: Tensor = torch.linalg.vector_norm(rows, dim=-1, keepdim=True)
+    return rows / length.clamp_min(TINY)
+
+
+def hazard(gamma: Tensor) -> Tensor:
+    """phi(gamma) / Phi(-gamma), by a form in which neither underflows."""
+    scaled: Tensor = torch.special.erfcx(gamma * math.sqrt(0.5))
+    return scaled.reciprocal() * math.sqrt(2 / math.pi)
+
+
+def expected_decrease(mean: Tensor, deviation: Tensor) -> Tensor:
+    """P, from the slope's mean m and standard deviation s."""
+    gamma = (mean / deviation).clamp_max(CERTAIN_ASCENT)
+    return deviation * (hazard(gamma) - gamma)
+
+
+def progress(gradient: Gradient, directions: Tensor) -> Tensor:
+    """P of each row."""
+    variance = torch.linalg.vecdot(directions, gradient.covariance_times(directions))
+    return expected_decrease(directions @ gradient.mean, variance.clamp_min(TINY).sqrt())
+
+
+def progress_slope(gradient: Gradient, directions: Tensor) -> Tensor:
+    """dP/dv = (h' - 1) mu + (h - gamma h') Sigma v / s, where h is the hazard and h' = h (h - gamma)."""
+    spread = gradient.covariance_times(directions)
+    deviation = torch.linalg.vecdot(directions, spread).clamp_min(TINY).sqrt()
+    gamma = (directions @ gradient.mean / deviation).clamp_max(CERTAIN_ASCENT)
+    rate = hazard(gamma)
+    bend = rate * (rate - gamma)
+    return torch.addr(spread * ((rate - gamma * bend) / deviation).unsqueeze(1), bend - 1, gradient.mean)
+
+
+def ascend(gradient: Gradient, directions: Tensor, steps: int) -> Tensor:
+    """Projected gradient ascent of P on the unit sphere, from each row.
+
+    P is convex in v, so the longest step, onto dP/dv itself, never lowers it: there is no rate to tune.
+    """
+    directions = unit(directions)
+    for _ in range(steps):
+        directions = unit(progress_slope(gradient, directions))
+    return directions
+
+
+def best_direction(gradient: Gradient, starts: Tensor, steps: int) -> tuple[Tensor, float]:
+    """The best end, and its P, of ascents from steepest descent and from each of `starts`."""
+    directions = ascend(gradient, torch.cat([-gradient.mean.unsqueeze(0), starts]), steps)
+    score, row = progress(gradient, directions).max(0)
+    return directions[row], float(score)

@@ -1,0 +1,130 @@
+"""What the stages share: the results of the present descent, its iterate, and its model."""
+
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vbomi_grape.gp import GaussianProcess
+from vbomi_grape.kernels import Kernel
+from vbomi_grape.model import Model
+from vbomi_grape.stateful import Stateful
+from vbomi_grape.values import LARGEST, measured
+from vbomi_grape.visited import Visited
+
+KEPT_WINDOWS = 2  # results kept, in windows: the iterate moves, and may come back to those just outside its own
+
+
+class Domain(Protocol):
+    dim: int
+
+    def sample(self, count: int, rng: np.random.Generator) -> Tensor: ...
+
+    def project(self, points: Tensor) -> Tensor: ...
+
+
+def inside_cube(points: Tensor) -> Tensor:
+    return (points.amin(1) >= 0) & (points.amax(1) <= 1)
+
+
+class Search(Stateful):
+    """One local descent at a time. It keeps a bounded number of results, those nearest the iterate."""
+
+    saved = ("points", "values", "unmodelled", "iterate", "radius", "first_id", "restarts", "_model", "_visited")
+
+    points: Tensor  # (n, d)
+    values: Tensor  # (n,), NaN for a failure
+    unmodelled: Tensor  # the points whose results came after the model was fitted
+    iterate: Tensor  # (d,), where the gradient is wanted
+    radius: float  # how far from it to query, in the cube's units, averaged over directions
+    model: Model | None  # None until the descent's first fit
+    first_id: int  # earlier trials belong to earlier descents
+
+    def __init__(self, domain: Domain, kernel: Kernel, window: int, spread: float) -> None:
+        super().__init__()
+        self.domain = domain
+        self.window = window
+        self.spread = spread
+        self.initial_radius: float = spread * domain.dim**0.5
+        self.gp = GaussianProcess(kernel, domain.dim)
+        self.visited = Visited(domain.dim)
+        self.restarts = 0
+        self.begin(torch.full((domain.dim,), 0.5, dtype=torch.float64), first_id=0)
+
+    def begin(self, point: Tensor, first_id: int) -> None:
+        """Forget the descent so far, and start one at `point`."""
+        self.iterate = point
+        self.first_id = first_id
+        self.points = self.unmodelled = self.no_points()
+        self.values = point.new_empty(0)
+        self.radius = self.initial_radius
+        self.model = None
+        self.gp.reset(2 * self.radius)  # the first queries lie within a lengthscale of each other
+
+    def record(self, points: Tensor, values: Tensor) -> None:
+        self.points = torch.cat([self.points, points])
+        self.values = torch.cat([self.values, values.clamp(-LARGEST, LARGEST)])
+        self.unmodelled = torch.cat([self.unmodelled, points[-self.window :]])[-self.window :]
+
+    def forget_distant(self) -> None:
+        if len(self.points) > (KEPT_WINDOWS + 1) * self.window:
+            succeeded, failed = self.nearest(KEPT_WINDOWS * self.window)
+            rows = torch.cat([succeeded, failed[: self.window // 2]])
+            self.points, self.values = self.points[rows], self.values[rows]
+
+    def nearest(self, count: int) -> tuple[Tensor, Tensor]:
+        """The rows of up to `count` measurements, and of as many failures, nearest the iterate first."""
+        order = torch.linalg.vector_norm(self.gp.frame(self.iterate).inputs(self.points), dim=1).argsort(stable=True)
+        usable = measured(self.values)[order]
+        return order[usable][:count], order[~usable][:count]
+
+    def best_point(self) -> Tensor | None:
+        """The valid point at or nearest to the best result. Results outside the cube count only if none is in it."""
+        succeeded = ~self.values.isnan()
+        if not succeeded.any():
+            return None
+        valid = succeeded & inside_cube(self.points)
+        row = self.values.where(valid if valid.any() else succeeded, torch.inf).argmin()
+        return self.domain.project(self.points[row].clone())
+
+    @property
+    def fitted_model(self) -> Model:
+        """The model, for the stages that run after the first fit."""
+        if self.model is None:
+            raise RuntimeError("GRAPE has no model yet: the fit stage must set `search.model`")
+        return self.model
+
+    def no_points(self) -> Tensor:
+        return self.iterate.new_empty(0, self.domain.dim)
+
+    def normal(self, count: int, rng: np.random.Generator) -> Tensor:
+        """Standard normal rows, (count, d)."""
+        return torch.from_numpy(rng.standard_normal((count, self.domain.dim))).to(self.device)
+
+    def uniform(self, count: int, rng: np.random.Generator) -> Tensor:
+        """Valid points drawn uniformly, (count, d)."""
+        return self.domain.sample(count, rng).to(self.device)
+
+    def unvisited(self, points: Tensor) -> Tensor:
+        """`points` without repeats, and without those that were ever asked for or told."""
+        rows = self.visited.new_rows(points)
+        return points if len(rows) == len(points) else points[rows]
+
+    # The model and the fingerprints, as the plain values that can be saved.
+
+    @property
+    def _model(self) -> list[Any] | None:
+        return None if self.model is None else self.model.to_state()
+
+    @_model.setter
+    def _model(self, state: list[Any] | None) -> None:
+        self.model = None if state is None else Model.from_state(self.gp.kernel, state)
+
+    @property
+    def _visited(self) -> Tensor:
+        return self.visited.to_state()
+
+    @_visited.setter
+    def _visited(self, state: Tensor) -> None:
+        self.visited.load(state)

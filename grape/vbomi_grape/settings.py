@@ -1,0 +1,169 @@
+"""Each stage's frozen settings. Reading them needs no torch: a stage is imported only when it is built."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
+
+if TYPE_CHECKING:
+    from vbomi_grape.stage import Stage
+
+
+def _ordered(limits: tuple[float, float]) -> tuple[float, float]:
+    if limits[0] > limits[1]:
+        raise ValueError(f"the lower limit comes first, got {list(limits)}")
+    return limits
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Shrinkage = Annotated[float, Field(gt=0, le=1)]
+Growth = Annotated[float, Field(ge=1)]
+Limits = Annotated[tuple[PositiveFloat, PositiveFloat], AfterValidator(_ordered)]
+
+
+class StageSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    stage: ClassVar[str]  # "file:Class" under `stages`
+
+    def build(self) -> "Stage":
+        built: Stage = resolve_name(f"vbomi_grape.stages.{self.stage}")(self)
+        return built
+
+
+class CustomSettings(StageSettings):
+    """A user's own stage, named as "module:Class". The other keys are its constructor's arguments."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, JsonValue]
+
+    name: Annotated[str, Field(pattern=r"^[\w.]+:[\w.]+$")]
+
+    def build(self) -> "Stage":
+        from vbomi_grape.stage import Stage
+
+        try:
+            kind = resolve_name(self.name)
+        except (ImportError, AttributeError) as error:
+            raise ValueError(f"the stage {self.name!r} cannot be imported: {error}") from error
+        if not (isinstance(kind, type) and issubclass(kind, Stage)):
+            raise ValueError(f"the stage {self.name!r} is not a subclass of Stage")
+        return kind(**self.__pydantic_extra__)
+
+
+class StartSettings(StageSettings):
+    queries: Annotated[int, Field(ge=2)] = 10  # results before the first fit: enough for a lengthscale and a noise
+
+
+class LocalStartSettings(StartSettings):
+    stage = "start:LocalStart"
+    name: Literal["local"] = "local"
+
+
+class UniformStartSettings(StartSettings):
+    stage = "start:UniformStart"
+    name: Literal["uniform"] = "uniform"
+
+
+class StepFitSettings(StageSettings):
+    stage = "fit:StepFit"
+    name: Literal["step"] = "step"
+
+    knee: PositiveFloat = 1.5  # in medians above the best: larger values are squashed, lest they set the fit
+    rate: Share = 0.06  # of the lengthscales' ratios and the rotation: slow, so that it averages over windows
+    axis: float = 0.5
+    forgetting: Share = 0.01  # their pull toward isotropy, which bounds the frame's condition
+    length_range: Limits = (0.7, 30.0)  # in median distances to the window: neither spikes nor a singular covariance
+    least_noise: Shrinkage = 1e-11  # as a share of the signal's variance: about the least that float64 can factorise
+    noise_doubt: NonNegativeFloat = 0.03  # taken off the noise's slope, so that it falls where the data is silent
+    length_strides: Limits = (0.03, 0.4)  # in log lengthscale: never frozen, and as fast as the radius can grow
+    noise_strides: Limits = (0.2, 1.5)  # in log noise, which has many decades to cross
+    stride_growth: Growth = 1.2  # Rprop's usual factor while a slope keeps its sign
+    stride_cut: Shrinkage = 0.6  # and its factor when the sign turns
+
+
+class FullFitSettings(StageSettings):
+    stage = "fit:FullFit"
+    name: Literal["full"] = "full"
+
+    steps: PositiveInt = 20  # each refit goes on from the last, so it needs few
+    least_noise: Shrinkage = 1e-6  # as a share of the signal's variance: keeps GPyTorch from adding jitter
+
+
+class CandidateRefineSettings(StageSettings):
+    stage = "refine:CandidateRefine"
+    name: Literal["candidates"] = "candidates"
+
+    queries: PositiveInt = 3  # tau_explore: few, as the window still holds earlier iterations' queries
+    candidates: PositiveInt = 48  # beyond one for each query
+    reach: PositiveFloat = 0.7  # their distance, in radii: the slope is measured at the scale of a step
+
+
+class AscentRefineSettings(StageSettings):
+    stage = "refine:AscentRefine"
+    name: Literal["ascent"] = "ascent"
+
+    queries: PositiveInt = 5  # tau_explore, the middle of the paper's flat range
+    # In lengthscales: alpha peaks close by when the noise is low, and about one away when it is high.
+    start_distances: Annotated[tuple[PositiveFloat, ...], Field(min_length=1)] = (0.03, 0.1, 0.3, 1.0)
+    starts: PositiveInt = 4  # at each distance, as alpha has a peak for each uncertain direction
+    steps: NonNegativeInt = 10  # of gradient ascent from each
+
+
+class TrustExploitSettings(StageSettings):
+    stage = "exploit:TrustExploit"
+    name: Literal["trust"] = "trust"
+
+    # The walk.
+    steps: PositiveInt = 12  # line searches at most; conjugate directions need few
+    threshold: Share = 5e-3  # it ends when a line search adds less than this share to its gain
+    ascent_steps: NonNegativeInt = 1  # on the sphere, from steepest descent; 0 keeps steepest descent
+    line_points: PositiveInt = 14  # lengths tried together, from the radius down to a hundredth of it
+    line_ratio: Shrinkage = 0.7  # between one length and the next
+
+    # The radius. A step pays by the share of its forecast gain that came true.
+    good: Share = 0.5  # a step that pays this much,
+    full_reach: Share = 0.7  # and went this much of the radius, was held back by it,
+    growth: Growth = 1.5  # so the radius grows
+    widest: Growth = 2.0  # in initial radii: by then the queries span the cube
+    poor: Share = 0.1  # a step that pays less shows the model wrong at this scale,
+    shrinkage: Shrinkage = 0.9  # so the radius shrinks, gently, as a miss is often just a poorly known gradient
+    patient_above: PositiveInt = 10  # dimensions; beyond it that is ever likelier, and the radius shrinks more slowly
+    short_reach: Share = 0.5  # a step that pays but stops this short of the radius is near the optimum,
+    short_shrinkage: Shrinkage = 0.93  # so the queries close in
+    drowned: PositiveFloat = 0.5  # noise above this share of the forecast gain hides whether a step paid,
+    rough_shrinkage: Shrinkage = 0.97  # so the radius barely shrinks, and keeps averaging over the roughness
+    mostly_noise: PositiveFloat = 0.4  # noise above this share of the values' spread hides the trend too,
+    rough_growth: Growth = 1.02  # so the radius creeps outward
+
+
+class FixedExploitSettings(StageSettings):
+    stage = "exploit:FixedExploit"
+    name: Literal["fixed"] = "fixed"
+
+    eta: PositiveFloat = 0.05  # a step's length in the cube; the paper finds 0.05 and 0.1 alike
+    steps: PositiveInt = 30  # the cap; the paper finds 30 and 50 alike
+    threshold: NonNegativeFloat = 5e-3  # tau_thresh, on P, in the values' standard deviations per unit of the cube
+    restarts: NonNegativeInt = 4  # random starts on the sphere, besides steepest descent and the last direction
+    ascent_steps: PositiveInt = 10  # from each
+
+
+class RestartSettings(StageSettings):
+    stage = "restart:Restart"
+    name: Literal["stall"] = "stall"
+
+    patience: PositiveInt = 20  # iterations without a gain: a radius that is too wide needs as many to shrink
+    patience_per_dim: NonNegativeInt = 2  # more, since a gradient takes longer to learn
+    least_gain: NonNegativeFloat = 1e-3  # as a share of the spread of the window's values
+    least_radius: PositiveFloat = 1e-9  # the descent has converged
+    margin: Annotated[float, Field(ge=0, le=0.5)] = 0.2  # a new start keeps off the walls, to fit its first queries

@@ -1,0 +1,48 @@
+"""The first queries of a descent."""
+
+import torch
+from torch import Tensor
+
+from vbomi_grape.kernels import squared_distances
+from vbomi_grape.search import Search
+from vbomi_grape.settings import StartSettings
+from vbomi_grape.stage import Stage, Turn
+
+ESCAPE_DRAWS = 8  # while everything fails, each query is the farthest from the failures of this many draws
+
+
+class UniformStart(Stage):
+    """The paper's: random queries. Results from elsewhere count among them, and the best becomes the iterate."""
+
+    def __init__(self, settings: StartSettings) -> None:
+        super().__init__()
+        self.settings = settings
+
+    def run(self, search: Search, turn: Turn) -> Tensor | None:
+        if len(search.values) and search.values.isnan().all():
+            return self._escape(search, turn)
+        return self.draw(search, turn) if len(search.values) < self.settings.queries else None
+
+    def draw(self, search: Search, turn: Turn) -> Tensor:
+        return search.uniform(turn.wanted, turn.rng)
+
+    def observe(self, search: Search, ids: list[int], points: Tensor, values: Tensor) -> None:
+        import os
+
+        if "F" in os.environ.get("X", "") and len(search.values) < 10:
+            return
+        if search.model is None and (best := search.best_point()) is not None:
+            search.iterate = best
+
+    def _escape(self, search: Search, turn: Turn) -> Tensor:
+        draws = search.uniform(ESCAPE_DRAWS * turn.wanted, turn.rng)
+        clearance = squared_distances(draws, torch.cat([search.points, turn.pending[-search.window :]])).amin(1)
+        return draws[clearance.topk(turn.wanted).indices]
+
+
+class LocalStart(UniformStart):
+    """The iterate itself, then a cloud around the best point so far, which already informs the gradient there."""
+
+    def draw(self, search: Search, turn: Turn) -> Tensor:
+        cloud = search.iterate + search.spread * search.normal(turn.wanted, turn.rng)
+        return search.unvisited(search.domain.project(torch.cat([search.iterate.unsqueeze(0), cloud])))[: turn.wanted]

@@ -1,0 +1,46 @@
+"""Brings an objective's values, of any size and with any outliers, to the unit scale that the GP expects."""
+
+import math
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor
+
+CLIFF = 1e8  # values this many times further from the best than all the lower ones are penalties, not measurements
+FARTHEST = 1e6  # in units of the scale: keeps the ratio of a huge value to a tiny scale finite
+LARGEST = 1e307  # differences between values within this bound do not overflow
+
+
+def measured(values: Tensor) -> Tensor:
+    """Which values are measurements: neither failures (NaN) nor penalties, such as 1e19, that stand for one."""
+    excess = values.sort().values  # NaN sorts last, and compares as false
+    least, excess = excess[0], excess - excess[0]
+    # The best two may agree by chance, so a cliff needs three values below it.
+    below = excess[2:-1]
+    edges = below[(below > 0) & (excess[3:] > CLIFF * below)]
+    return values - least <= (edges[0] if len(edges) else math.inf)
+
+
+class Warp(NamedTuple):
+    """y -> (y - shift) / scale; what then lies beyond `knee`, if there is one, grows only logarithmically."""
+
+    shift: float
+    scale: float
+    knee: float | None
+
+    @classmethod
+    def squashing(cls, values: Tensor, knee: float) -> Self:
+        """The best value goes to 0 and the median to about 1."""
+        least = float(values.min())
+        return cls(least, float(values.median()) - least or float(values.max()) - least or 1.0, knee)
+
+    @classmethod
+    def standardising(cls, values: Tensor) -> Self:
+        least = float(values.min())
+        span = float(values.max()) - least or 1.0
+        deviation, mean = torch.std_mean((values - least) / span, correction=0)
+        return cls(least + span * float(mean), span * float(deviation) or 1.0, None)
+
+    def __call__(self, values: Tensor) -> Tensor:
+        scaled = ((values - self.shift) / self.scale).clamp(-FARTHEST, FARTHEST)
+        return scaled if self.knee is None else (scaled / self.knee).asinh() * self.knee

@@ -1,0 +1,44 @@
+"""Remembers every point that was asked for or told, by a 64-bit fingerprint."""
+
+from array import array
+
+import numpy as np
+import torch
+from torch import Tensor
+
+GRID = 999_999_999_989  # points within 1e-12 are the same; odd, so that a corner keeps all 64 bits
+FAR = 1e6  # outside the cube, coordinates are cut here so that they fit an integer
+
+
+class Visited:
+    def __init__(self, dim: int) -> None:
+        # The same weights in every process, as fingerprints are saved: this is a hash, not a draw.
+        self._weights = np.random.PCG64(dim).random_raw(dim).view(np.int64) | 1
+        self._ordered = array("q")  # saving this is a copy, where saving the set would be a loop
+        self._known: set[int] = set()
+
+    def add(self, points: Tensor) -> list[int]:
+        """Returns the rows that were new."""
+        new = self._first_rows(points)
+        self._ordered.extend(new)
+        self._known.update(new)
+        return list(new.values())
+
+    def new_rows(self, points: Tensor) -> list[int]:
+        """The rows that were never visited, and that repeat no earlier row."""
+        return list(self._first_rows(points).values())
+
+    def _first_rows(self, points: Tensor) -> dict[int, int]:
+        cells = (points.clamp(-FAR, FAR) * GRID).long().cpu().numpy()
+        rows: dict[int, int] = {}
+        for row, fingerprint in enumerate((cells @ self._weights).tolist()):
+            if fingerprint not in self._known:
+                rows.setdefault(fingerprint, row)
+        return rows
+
+    def to_state(self) -> Tensor:
+        return torch.from_numpy(np.array(self._ordered, dtype=np.int64))
+
+    def load(self, state: Tensor) -> None:
+        self._ordered = array("q", state.tolist())
+        self._known = set(self._ordered)

@@ -1,0 +1,43 @@
+"""The LightningModule that runs GRAPE's loop of stages."""
+
+from contextlib import AbstractContextManager
+
+import torch
+from torch import Tensor
+
+from vbomi.methods.contract import History, Method, Request
+from vbomi.methods.domain import Domain
+from vbomi.methods.grape.settings import GRAPE, STAGES
+from vbomi.methods.settings import Plan
+from vbomi_grape.kernels import KERNELS
+from vbomi_grape.loop import Loop
+from vbomi_grape.search import Search
+
+
+class GrapeMethod(Method):
+    def __init__(self, settings: GRAPE, domain: Domain, plan: Plan) -> None:
+        super().__init__(domain, plan)
+        search = Search(domain, KERNELS[settings.kernel], settings.window_for(domain.dim), settings.spread)
+        stages = {role: stage.build() for role in STAGES if (stage := getattr(settings, role)) is not None}
+        self.loop = Loop(search, stages)
+        self.uses_autograd = any(stage.uses_autograd for stage in stages.values())
+
+    def observe(self, history: History) -> None:
+        with self._without_gradients():
+            self.loop.observe(history.ids, self._here(history.points), self._here(history.values))
+
+    def propose(self, request: Request) -> Tensor:
+        with self._without_gradients():
+            points = self.loop.propose(request.ids, self._here(request.pending), request.rng)
+        return points.clone()  # an ordinary tensor, which the caller may change
+
+    def diagnostics(self) -> dict[str, float]:
+        with self._without_gradients():
+            return self.loop.diagnostics()
+
+    def _without_gradients(self) -> AbstractContextManager[None]:
+        """Most of the time goes on calls to torch with small tensors, which cost less in inference mode."""
+        return torch.no_grad() if self.uses_autograd else torch.inference_mode()
+
+    def _here(self, tensor: Tensor) -> Tensor:
+        return tensor.to(self.device, torch.float64)

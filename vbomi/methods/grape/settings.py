@@ -1,0 +1,85 @@
+"""GRAPE's settings: a kernel, and a stage for each role of the loop."""
+
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
+
+from vbomi.methods.settings import Plan, Settings
+from vbomi_grape import settings as stages
+from vbomi_grape.settings import CustomSettings, StageSettings
+
+if TYPE_CHECKING:
+    from vbomi.methods.contract import Method
+    from vbomi.methods.domain import Domain
+
+# The built-in stages of each role. The first is the default.
+STAGES: dict[str, dict[str, type[StageSettings]]] = {
+    "start": {"local": stages.LocalStartSettings, "uniform": stages.UniformStartSettings},
+    "fit": {"step": stages.StepFitSettings, "full": stages.FullFitSettings},
+    "refine": {"candidates": stages.CandidateRefineSettings, "ascent": stages.AscentRefineSettings},
+    "exploit": {"trust": stages.TrustExploitSettings, "fixed": stages.FixedExploitSettings},
+    "restart": {"stall": stages.RestartSettings},
+}
+PAPER_STAGES = {"start": "uniform", "fit": "full", "refine": "ascent", "exploit": "fixed"}
+
+WINDOW_PER_DIM = 10  # results: enough for the gradient and much of the curvature
+WINDOW_LIMITS = (40, 200)  # fewer cannot tell noise from signal; more cost over a millisecond to factorise
+
+
+class GRAPE(Settings):
+    """Gradient refinement and progress-aware exploitation: a local search for when every evaluation counts.
+
+    A stage is given by its name, by a mapping of its `name` and settings, or as a `Stage` subclass.
+
+    >>> GRAPE(refine={"queries": 4}).refine.queries
+    4
+    >>> GRAPE.paper(exploit={"eta": 0.1}).exploit.name
+    'fixed'
+    """
+
+    name: ClassVar[str] = "grape"
+
+    kernel: Literal["matern", "squared_exponential"] = "matern"
+    window: Annotated[int, Field(ge=4, le=5000)] | None = None  # results in the GP; None chooses by the dimension
+    spread: Annotated[float, Field(gt=0, le=1)] = 0.15  # of the first queries, per side: wide, yet seldom clipped
+    start: SerializeAsAny[StageSettings] = stages.LocalStartSettings()
+    fit: SerializeAsAny[StageSettings] = stages.StepFitSettings()
+    refine: SerializeAsAny[StageSettings] = stages.CandidateRefineSettings()
+    exploit: SerializeAsAny[StageSettings] = stages.TrustExploitSettings()
+    restart: SerializeAsAny[StageSettings] | None = stages.RestartSettings()
+
+    @classmethod
+    def paper(cls, **overrides: Any) -> Self:
+        """The paper's form. A mapping without a `name` adjusts the paper's stage."""
+        settings: dict[str, Any] = {"window": WINDOW_LIMITS[1], "restart": None, **PAPER_STAGES, **overrides}
+        for role, name in PAPER_STAGES.items():
+            if isinstance(settings[role], dict):
+                settings[role] = {"name": name, **settings[role]}
+        return cls(**settings)
+
+    @field_validator(*STAGES, mode="before")
+    @classmethod
+    def _read_stage(cls, given: Any, info: ValidationInfo) -> Any:
+        known = STAGES[str(info.field_name)]
+        if isinstance(given, StageSettings):
+            given = given.model_dump()
+        if isinstance(given, str | type):
+            given = {"name": given}
+        if not isinstance(given, dict):
+            return given
+        name = given.get("name", next(iter(known)))
+        if isinstance(name, type):
+            if "<locals>" in name.__qualname__:
+                raise ValueError(f"define {name.__name__} at the top of a module, so that a study can import it")
+            name = f"{name.__module__}:{name.__qualname__}"
+        if not isinstance(name, str) or (name not in known and ":" not in name):
+            raise ValueError(f"unknown stage {name!r}; give {', '.join(known)} or module:Class")
+        return known.get(name, CustomSettings).model_validate({**given, "name": name})
+
+    def window_for(self, dim: int) -> int:
+        return self.window or min(max(WINDOW_PER_DIM * dim, WINDOW_LIMITS[0]), WINDOW_LIMITS[1])
+
+    def build(self, domain: "Domain", plan: Plan) -> "Method":
+        from vbomi.methods.grape.method import GrapeMethod
+
+        return GrapeMethod(self, domain, plan)
