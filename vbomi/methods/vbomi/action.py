@@ -1,11 +1,10 @@
 """The action-net E, which maps random seeds to a batch of points in the frame."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from vbomi.methods.vbomi.acquisition import Acquisition
 from vbomi.methods.vbomi.frames import Frame
 from vbomi.methods.vbomi.net import DTYPE, Net, mlp
 from vbomi.methods.vbomi.surrogate import Surrogate
@@ -23,14 +22,11 @@ class ActionNet(Net):
     def draw_seeds(self, count: int, rng: np.random.Generator) -> Tensor:
         return torch.from_numpy(rng.standard_normal((count, self.seed_size))).to(self.device)
 
-    def fit(self, seeds: Tensor, loss: Callable[[Tensor], Tensor], steps: int) -> None:
-        """The K_b loop: lower the acquisition loss of the seeds' actions."""
-        with torch.enable_grad():
-            for _ in range(steps):
-                self.descend(loss(self(seeds)))
-
-    def aim(self, surrogate: Surrogate, frame: Frame) -> None:
-        """Prepare for the K_a and K_b loops, after the surrogate and the frame have changed."""
+    @torch.enable_grad()
+    def fit(self, seeds: Tensor, acquisition: Acquisition, steps: int) -> None:
+        """The K_b loop."""
+        for _ in range(steps):
+            self.descend(acquisition(self(seeds)))
 
 
 class PlainActionNet(ActionNet):
@@ -66,8 +62,13 @@ class ResidualActionNet(ActionNet):
         mirrored = torch.stack([seeds, -seeds], dim=1).flatten(0, 1)
         return torch.cat([seeds.new_zeros(1, self.seed_size), mirrored])[:count]
 
+    def fit(self, seeds: Tensor, acquisition: Acquisition, steps: int) -> None:
+        self.aim(acquisition.surrogate, acquisition.frame)
+        super().fit(seeds, acquisition, steps)
+
+    @torch.no_grad()
     def aim(self, surrogate: Surrogate, frame: Frame) -> None:
-        """Move the bias to the surrogate's lowest point within reach, by damped Newton steps: Adam would need hundreds."""
+        """Move the bias to the surrogate's lowest point within reach, by damped Newton steps: Adam is too coarse."""
         algebra, axes, eigenvalues = surrogate.head.algebra, surrogate.head.axes, surrogate.head.eigenvalues
         curvature = 2 * (eigenvalues - eigenvalues.min().clamp_max(0))
         dampings = axes.new_tensor(DAMPINGS)[:, None] / frame.reach

@@ -8,11 +8,11 @@ from torch import Tensor
 
 from vbomi.methods.vbomi.algebra import Algebra
 from vbomi.methods.vbomi.net import DTYPE
+from vbomi.methods.vbomi.ranks import rank_correlation, rank_weights
 from vbomi.methods.vbomi.state import Stateful
 
 # Lengths are in radii: a radius is sqrt(d), the length of a typical seed.
 MIN_REACH = 0.15  # how far a surrogate with no record may move the batch
-TRUST_REACH = 1.0
 INITIAL_TRUST = 0.5
 TRUST_RATE = 0.5  # a single batch's rank correlation is noisy
 HALF_WEIGHT_RADIUS = 1.5  # results lose weight beyond the batch's own spread...
@@ -23,6 +23,7 @@ STEP_RADIUS = 1.2  # the most that a result counts as differing from its batch: 
 INTERIOR = 0.6  # an optimum within this share of the reach is the surrogate's own, not the limit's
 ELITE_SHARE = 0.2  # of the step, when the surrogate's optimum beat the whole batch
 SHRINK = 0.6  # of the scale, when that optimum was also interior
+EXPAND = 0.0
 PATH_MEMORY = 0.6  # the scale answers to the last two or three steps
 SCALE_RATE = 0.2  # the most that the log of the scale falls in an ordinary iteration...
 MAX_EXCESS = 0.5  # ...and this share of it, the most that it rises
@@ -31,9 +32,9 @@ MIN_WIDTH = 1e-12  # in box widths; near float64's resolution
 MAX_CONDITION = 1e10  # beyond it the shape and its inverse drift apart
 RANK_RATE = 2.0
 MAX_RANK_RATE = 0.3  # one batch must not rewrite the shape
-CURVATURE_RATE = 0.15  # the share of the curvature's log that a fully trusted surrogate whitens in an iteration...
+CURVATURE_RATE = 0.3  # the share of the curvature's log that a fully trusted surrogate whitens in an iteration...
 CURVATURE_ENTRIES = 400  # ...less in proportion if it has more entries than this, which a window cannot pin down
-CURVATURE_FLOOR = 0.3  # of the mean curvature, so that flat axes do not stretch without limit
+CURVATURE_FLOOR = 0.1  # of the mean curvature, so that flat axes do not stretch without limit
 RESTART_MARGIN = 0.2  # a new search starts at least this far from the faces
 
 
@@ -114,7 +115,7 @@ class MovingFrame(Frame):
 
     @property
     def reach(self) -> float:
-        return (MIN_REACH + TRUST_REACH * self.trust**2) * self.radius
+        return (MIN_REACH + self.trust**2) * self.radius
 
     def weigh(self, z: Tensor) -> Tensor:
         weights: Tensor = (1 + (z.norm(dim=1) / (HALF_WEIGHT_RADIUS * self.radius)) ** 2) ** -WEIGHT_POWER
@@ -158,7 +159,7 @@ class MovingFrame(Frame):
         step = z[best].lerp(step, ELITE_SHARE) if won else step
         self.centre = self.to_box(step).clamp(0, 1)
         self.path = PATH_MEMORY * self.path + math.sqrt((1 - PATH_MEMORY**2) * effective) * step
-        self.scale = min(MAX_SCALE, self.scale * (SHRINK if won and interior else self._growth()))
+        self.scale = min(MAX_SCALE, self.scale * (SHRINK if won and interior else max(EXPAND * won, self._growth())))
         self._stretch(self._toward_ranks(offsets, pull, effective) + self._against_curvature(*curvature))
 
     def _growth(self) -> float:
@@ -188,24 +189,3 @@ class MovingFrame(Frame):
 
 def shorten(z: Tensor, limit: float) -> Tensor:
     return z * (limit / z.norm(dim=-1, keepdim=True)).clamp_max(1)
-
-
-def rank_weights(values: Tensor) -> Tensor:
-    """CMA-ES's log weights, summing to 1 over the better half and to -1 over the worse. Ties share theirs."""
-    places = torch.arange(1, len(values) + 1).to(values)
-    better = ((len(values) + 1) / 2 / places).log().clamp_min(0)
-    return share_ties(values, (better - better.flip(0)) / better.sum())
-
-
-def rank_correlation(first: Tensor, second: Tensor) -> float:
-    """Spearman's; 0 if either is constant."""
-    places = torch.arange(len(first)).to(first) - (len(first) - 1) / 2
-    return float(torch.cosine_similarity(share_ties(first, places), share_ties(second, places), dim=0))
-
-
-def share_ties(values: Tensor, by_place: Tensor) -> Tensor:
-    """For each value, the mean of `by_place` over the places that it shares when sorted."""
-    ordered = values.sort().values
-    first, last = (torch.searchsorted(ordered, values, right=right) for right in (False, True))
-    totals = torch.cat([by_place.new_zeros(1), by_place.cumsum(0)])
-    return (totals[last] - totals[first]) / (last - first)

@@ -19,6 +19,10 @@ PRIORS = {
     "quadratic": (0.03, 1e-4),
     "noise": (0.01, 1e-8),
 }
+# A knee is where the values' scale turns logarithmic, in gaps from the best value to the median.
+LINEAR_KNEE = 100.0  # only penalties are squashed
+# The evidence picks one at each fit: low for steep walls, high for a quadratic, which squashing would spoil.
+KNEES = (0.3, 1.0, 3.0, 10.0, 100.0, 1e4)
 OFFSET_VARIANCE = 10.0  # the constant term is nearly free
 JITTER = 1e-11  # relative to each diagonal entry: keeps the factorisation alive on replicates and exact quadratics
 PROBES = 16  # random vectors that estimate the evidence's traces, which spares an n x n inverse
@@ -30,12 +34,13 @@ class LinearHead(Stateful):
 
     eigenvalues: Tensor
     axes: Tensor
+    knee: float
 
     def __init__(self, dim: int, width: int, algebra: Algebra) -> None:
         super().__init__()
         self.algebra = algebra
         ones = torch.ones(dim, dtype=DTYPE)
-        self.remember(eigenvalues=0 * ones, axes=algebra.from_diagonal(ones))
+        self.remember(eigenvalues=0 * ones, axes=algebra.from_diagonal(ones), knee=LINEAR_KNEE)
 
     def forward(self, z: Tensor, features: Tensor, readout: torch.nn.Module) -> Tensor:
         values: Tensor = readout(features)
@@ -68,7 +73,7 @@ class EvidenceHead(LinearHead):
 
     def solve(self, window: Window, features: Tensor, rng: np.random.Generator) -> None:
         """Solved in the dual, where the d^2 quadratic features cost no more than the linear ones."""
-        z, targets, weights = window
+        z, _, weights = window
         count, dim = z.shape
         features = features - weights @ features / weights.sum()
         squares = z.square() - 1
@@ -84,7 +89,10 @@ class EvidenceHead(LinearHead):
         gram = torch.addmm(quadratic_kernel, design, design.T, beta=float(priors[-1]))
         gram.diagonal().mul_(1 + JITTER).add_(noise)
         root = torch.linalg.cholesky(gram)
-        whitened = torch.linalg.solve_triangular(root, targets[:, None], upper=False)
+        targets, log_jacobians = window.targets(z.new_tensor(KNEES)[:, None])
+        whitened = torch.linalg.solve_triangular(root, targets.T, upper=False)
+        choice = int((log_jacobians - count * whitened.norm(dim=0).log()).argmax())
+        self.knee, whitened = KNEES[choice], whitened[:, choice, None]
         probes = torch.from_numpy(rng.choice([-1.0, 1.0], (count, PROBES))).to(z)
         duals = torch.linalg.solve_triangular(root.T, torch.cat([whitened, probes], dim=1), upper=True).T
 

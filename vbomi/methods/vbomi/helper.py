@@ -41,7 +41,8 @@ class Helper(Net):
 
     def forward(self, actions: Tensor, values: Tensor) -> Tensor:
         """The bound on I(z; y). The values are standardised, which keeps the information and the LSTM's range."""
-        self.train()  # cuDNN's LSTM has no backward pass in eval mode
+        if not self.training:
+            self.train()  # cuDNN's LSTM has no backward pass in eval mode
         return donsker_varadhan(self.layers(actions, functional.layer_norm(values, values.shape)))
 
     @torch.enable_grad()

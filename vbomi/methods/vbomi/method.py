@@ -8,8 +8,6 @@ The default swaps three of the paper's parts: the frame moves, the action-net is
 layer is solved in closed form. `docs/vbomi.md` says why.
 """
 
-import math
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -17,13 +15,16 @@ from torch import Tensor, nn
 from vbomi.methods.contract import History, Method, Request
 from vbomi.methods.domain import Domain
 from vbomi.methods.settings import Plan
+from vbomi.methods.vbomi.acquisition import Acquisition
 from vbomi.methods.vbomi.action import ActionNet, PlainActionNet, ResidualActionNet
 from vbomi.methods.vbomi.algebra import Dense, Diagonal
 from vbomi.methods.vbomi.frames import Frame, MovingFrame
 from vbomi.methods.vbomi.heads import EvidenceHead, LinearHead
 from vbomi.methods.vbomi.helper import Helper
 from vbomi.methods.vbomi.net import DTYPE
-from vbomi.methods.vbomi.replay import Replay, Window, standardise
+from vbomi.methods.vbomi.ranks import centred_ranks
+from vbomi.methods.vbomi.repeats import replace_repeats
+from vbomi.methods.vbomi.replay import Replay, Window, excess
 from vbomi.methods.vbomi.settings import VBOMI
 from vbomi.methods.vbomi.state import Stateful
 from vbomi.methods.vbomi.surrogate import Surrogate
@@ -88,20 +89,19 @@ class VBOMIMethod(Stateful, Method):
         learnt = self._learn(request)
         seeds = self.action_net.draw_seeds(max(request.count, self.batch_size), request.rng)
         if learnt and self.warm:
-            training_seeds = seeds[: self.settings.helper_batch]
-            self.action_net.aim(self.surrogate, self.frame)
-            z = self.action_net(training_seeds)
-            self.helper.fit(z, self.surrogate(z), self.settings.helper_steps)
-            self.action_net.fit(training_seeds, self._acquisition_loss, self.settings.action_steps)
+            self._train_on_surrogate(seeds[: self.settings.helper_batch])
         self.started = True
-        return self._without_repeats(self.domain.project(self.frame.to_box(self.action_net(seeds))), request)
+        points = self.domain.project(self.frame.to_box(self.action_net(seeds)))
+        known = torch.cat([self.replay.points, request.pending.to(points)])
+        return replace_repeats(points, known, self.frame, self.domain, request.rng)
 
-    def _acquisition_loss(self, z: Tensor) -> Tensor:
-        values = self.surrogate(z)
-        information = self.helper(z, values)
-        self.information = information.item()
-        loss: Tensor = values.mean() - math.sqrt(self.settings.beta) * information
-        return loss
+    def _train_on_surrogate(self, seeds: Tensor) -> None:
+        """The K_a and K_b loops, which make no real query."""
+        z = self.action_net(seeds)
+        self.helper.fit(z, self.surrogate(z), self.settings.helper_steps)
+        acquisition = Acquisition(self.surrogate, self.helper, self.frame, self.settings.beta)
+        self.action_net.fit(seeds, acquisition, self.settings.action_steps)
+        self.information = acquisition.information
 
     def _learn(self, request: Request) -> bool:
         """Move the frame and train on the fresh results, if there are enough of them."""
@@ -137,7 +137,7 @@ class VBOMIMethod(Stateful, Method):
         settings, steps = self.settings, self.settings.surrogate_steps
         if not self.warm:
             x, values = self.replay.last(min(count, settings.helper_batch))
-            self.helper.fit(self.frame.locate(x), ranks(values), steps=1)
+            self.helper.fit(self.frame.locate(x), centred_ranks(values), steps=1)
             steps = settings.warmup_steps
         self.batches += max(1, count // self.batch_size)
         if self.warm:
@@ -150,7 +150,7 @@ class VBOMIMethod(Stateful, Method):
         typical = values[rows][weights >= weights[: TYPICAL_BATCHES * self.batch_size][-1]]
         typical = typical if typical.isfinite().any() else values
         weights, rows = weights[: self.settings.window], rows[: self.settings.window]
-        return Window(z[rows], standardise(values[rows], weights, typical, self.settings.squash), weights)
+        return Window(z[rows], excess(values[rows], typical), weights)
 
     def _restart(self, request: Request) -> None:
         self.frame.restart(request.rng)
@@ -158,27 +158,3 @@ class VBOMIMethod(Stateful, Method):
         self.batches = 0
         for net in (self.action_net, self.helper, self.surrogate):
             net.reinitialise(request.rng)
-
-    def _without_repeats(self, points: Tensor, request: Request) -> Tensor:
-        """Projection piles points up on corners. Redraw those in the frame, folded into the box, or else anywhere."""
-        known = torch.cat([self.replay.points, request.pending.to(points)])
-
-        def near(count: int) -> Tensor:
-            x = self.frame.to_box(torch.from_numpy(request.rng.standard_normal((count, self.domain.dim))).to(points))
-            return self.domain.project(1 - (1 - x % 2).abs())
-
-        for draw in (near, lambda count: self.domain.sample(count, request.rng).to(points)):
-            if not (rows := repeated_rows(points, known)):
-                break
-            points[rows] = draw(len(rows))
-        return points
-
-
-def ranks(values: Tensor) -> Tensor:
-    return values.argsort(stable=True).argsort().to(values)
-
-
-def repeated_rows(points: Tensor, known: Tensor) -> list[int]:
-    """The rows of `points` that equal a known row or an earlier one."""
-    first: dict[bytes, int] = {row.tobytes(): -1 for row in known.cpu().numpy()}
-    return [index for index, row in enumerate(points.cpu().numpy()) if first.setdefault(row.tobytes(), index) != index]

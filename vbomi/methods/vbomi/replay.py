@@ -15,8 +15,17 @@ MAX_GAPS = 1e12  # a penalty counts as at most this many gaps from best to media
 
 class Window(NamedTuple):
     z: Tensor  # (n, d), in the frame
-    targets: Tensor  # (n,), of weighted mean 0 and variance 1
+    excess: Tensor  # (n,), the values, free of their scale and shift
     weights: Tensor  # (n,), in (0, 1]
+
+    def targets(self, knee: Tensor | float) -> tuple[Tensor, Tensor]:
+        """The values, logarithmic beyond `knee` and standardised, and the map's log Jacobian. Knees may be (k, 1)."""
+        shares = self.weights / self.weights.sum()
+        squashed = (self.excess / knee).asinh()
+        centred = squashed - (squashed * shares).sum(-1, keepdim=True)
+        spread = (centred.square() * shares).sum(-1, keepdim=True).sqrt()
+        slopes = (self.excess.square() + knee**2).rsqrt() / spread
+        return (centred / spread).nan_to_num(0, 0, 0), slopes.log().sum(-1)
 
 
 class Replay(Stateful):
@@ -53,17 +62,14 @@ class Replay(Stateful):
         return self.points[start:], self.values[start:]
 
 
-def standardise(values: Tensor, weights: Tensor, typical: Tensor, squash: float) -> Tensor:
-    """Targets that are the same for any scale and shift of the values, which must include a success.
+def excess(values: Tensor, typical: Tensor) -> Tensor:
+    """How far each value is above the best `typical` one, in gaps from that to their median.
 
-    Values far above the `typical` ones are compressed by asinh. A failure counts as the worst typical value.
+    It is the same for any scale and shift of the objective. A failure counts as the worst typical success.
     """
     typical = typical[typical.isfinite()]
     best = typical.min()
     gaps = typical[typical > best] - best
     gap = gaps.median() if len(gaps) else 1.0
-    excess = ((values - best) / gap).clamp(-MAX_GAPS, MAX_GAPS)
-    worst = ((typical.max() - best) / gap).clamp(1, MAX_GAPS)
-    targets = (excess.where(values.isfinite(), worst) / squash).asinh()
-    targets = targets - weights @ targets / weights.sum()
-    return (targets / (weights @ targets.square() / weights.sum()).sqrt()).nan_to_num(0, 0, 0)
+    worst = ((typical.max() - best) / gap).clamp_min(1)
+    return ((values - best) / gap).where(values.isfinite(), worst).clamp(-MAX_GAPS, MAX_GAPS)

@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from vbomi.methods.settings import Plan, Settings
 
@@ -35,7 +35,7 @@ class VBOMI(Settings):
     """The residual only reshapes a batch, so it is small."""
     action_steps: Steps = 3
     """K_b. Few are needed, since the residual is kept from one iteration to the next."""
-    action_rate: Rate = 2e-3
+    action_rate: Rate = 5e-3
     """As in the paper."""
     beta: NonNegativeFloat = 1.0
     """The information term's weight is its root. At 1, a nat is worth a standard deviation of the objective."""
@@ -44,7 +44,7 @@ class VBOMI(Settings):
     """Enough for the dependence of one number on a batch of a few dozen points."""
     helper_steps: Steps = 3
     """K_a. Few are needed, since the frame changes little from one iteration to the next."""
-    helper_rate: Rate = 2e-3
+    helper_rate: Rate = 1e-2
     """As in the paper."""
     helper_batch: Annotated[int, Field(ge=2, le=1024)] = 32
     """The most seeds that the helper and the action-net train on: the helper scores every pair."""
@@ -55,16 +55,14 @@ class VBOMI(Settings):
     """The surrogate's. A smooth one suits the Newton steps that aim the action-net."""
     surrogate_width: Width = 32
     """The MLP only has to supply what a quadratic misses."""
-    surrogate_steps: Steps = 10
+    surrogate_steps: Steps = 5
     """K_s, as in the paper."""
-    surrogate_rate: Rate = 3e-3
+    surrogate_rate: Rate = 3e-4
     """Faster than the paper's, to keep up with the frame."""
     surrogate_batch: Rows | None = 128
     """Rows in a mini-batch; None is one real batch's worth. Up to this size a step is mostly overhead."""
-    window: Rows = 600
+    window: Rows = 400
     """The most results that the surrogate is fitted to. The evidence head's cost is cubic in it."""
-    squash: PositiveFloat = 3.0
-    """Values beyond this many times the gap from best to median count logarithmically, so cliffs do not rule a fit."""
 
     warmup_batches: PositiveInt = 1
     """W. The residual action-net searches well untrained, so one batch is enough."""
@@ -106,7 +104,6 @@ _PAPER = {
     "surrogate_rate": 1e-3,
     "surrogate_batch": None,
     "window": 100_000,
-    "squash": 100.0,
     "warmup_batches": 30,
     "warmup_steps": 200,
     "replay_batches": 100,

@@ -27,9 +27,10 @@ class Surrogate(Net):
         """The K_s loop: squared error on mini-batches of the window, drawn by weight. Then the head is solved."""
         chances = (window.weights / window.weights.sum()).cpu().numpy()
         batches = torch.from_numpy(rng.choice(len(chances), (steps, batch_size), p=chances)).to(self.device)
+        targets, _ = window.targets(self.head.knee)
         with torch.enable_grad():
             for rows in batches:
-                self.descend(functional.mse_loss(self.layers(window.z[rows]).squeeze(-1), window.targets[rows]))
+                self.descend(functional.mse_loss(self.layers(window.z[rows]).squeeze(-1), targets[rows]))
         body, _ = self.parts
         self.head.solve(window, body(window.z), rng)
 
