@@ -1,0 +1,24 @@
+"""Sizes that are refused at once, each set well above real use."""
+
+from typing import NamedTuple
+
+from vbomi.errors import UsageError
+
+
+class Limit(NamedTuple):
+    most: int
+    unit: str
+
+    def check(self, amount: int) -> None:
+        if amount > self.most:
+            raise UsageError(f"{amount:,} {self.unit} is over the limit of {self.most:,}")
+
+
+DIMENSIONS = Limit(200_000, "dimensions")
+CHOICES = Limit(2_000, "choices for one parameter (a Pool takes more)")
+BATCH = Limit(10_000, "points in one batch")
+BATCH_NUMBERS = Limit(50_000_000, "numbers in one batch (points x dimensions)")
+POOL_ROWS = Limit(2_000_000, "rows in a pool")
+POOL_NUMBERS = Limit(400_000_000, "numbers in a pool (rows x features)")
+TABLE_BYTES = Limit(256 * 2**20, "bytes in a table")
+CONFIG_BYTES = Limit(2**20, "bytes in a config")

@@ -1,0 +1,95 @@
+"""What every kind of space does. A point has three forms:
+
+params  what the objective receives: an array, a dict or an item
+stored  the same values as JSON, which stay meaningful when ranges change
+point   a row of the unit cube, for the methods
+"""
+
+import base64
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vbomi.errors import UsageError
+
+Array = NDArray[np.float64]
+Stored = Any
+Description = dict[str, dict[str, Any]]
+
+TRIAL_COLUMNS = ("id", "state", "value")
+
+
+class Space(ABC):
+    dim: int
+    size: int | None  # how many points there are, if finitely many
+
+    @abstractmethod
+    def dump(self, params: Any) -> Stored:
+        """Check a user's params. They may lie outside today's ranges."""
+
+    @abstractmethod
+    def load(self, stored: Stored) -> Any:
+        """A fresh copy of the params."""
+
+    @abstractmethod
+    def encode(self, stored: Sequence[Stored]) -> Array:
+        """Points, (n, dim). Values outside today's ranges fall outside the cube."""
+
+    @abstractmethod
+    def contains(self, stored: Stored) -> bool: ...
+
+    @abstractmethod
+    def describe(self) -> Description:
+        """Each parameter's definition as JSON. Its `kind` must stay the same for a study's whole life."""
+
+    @abstractmethod
+    def columns(self) -> list[str]:
+        """The headings of a table of params, with a column for each element of an array."""
+
+    @abstractmethod
+    def cells(self, stored: Stored) -> list[Any]:
+        """A row of that table."""
+
+    @abstractmethod
+    def from_cells(self, cells: Sequence[Any]) -> Stored:
+        """The inverse of `cells`."""
+
+    def options(self, column: str) -> Sequence[Any] | None:
+        """The values that a column holds, or None if it takes any number."""
+        return None
+
+    def newly_reachable(self, before: Description, stored: Stored) -> list[Stored]:
+        """Variations of `stored` that try what this space allows and the one `before` did not."""
+        return []
+
+
+def check_names(names: Iterable[Any]) -> None:
+    for name in names:
+        if not isinstance(name, str) or not name.strip():
+            raise UsageError(f"a parameter's name must be text, got {name!r}")
+        if name.strip().lower() in TRIAL_COLUMNS:
+            raise UsageError(f"{name}: this name is taken by a column of the trials table; choose another")
+
+
+def finite_array(value: Any, shape: tuple[int, ...]) -> Array:
+    try:
+        array = np.asarray(value.tolist() if hasattr(value, "detach") else value, dtype=float)
+    except (TypeError, ValueError):
+        raise UsageError(f"expected {'numbers' if shape else 'a number'}, got {value!r:.80}") from None
+    if array.shape != shape:
+        raise UsageError(f"expected shape {shape}, got {array.shape}")
+    if not np.isfinite(array).all():
+        raise UsageError(f"must be finite, got {value!r:.80}")
+    return array
+
+
+def pack(array: Array) -> str:
+    """Arrays are stored as base64: exact, and fifty times quicker than decimal text."""
+    return base64.b64encode(array.astype("<f8").tobytes()).decode()
+
+
+def unpack(text: str) -> Array:
+    return np.frombuffer(base64.b64decode(text), "<f8").astype(float)
