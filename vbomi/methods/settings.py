@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from pydantic import BaseModel, ConfigDict
+from vbomi.validation import Record
 
 if TYPE_CHECKING:
     from vbomi.methods.contract import Method
@@ -19,16 +19,18 @@ class Plan:
     budget: int | None = None
 
 
-class Settings(BaseModel):
+class Settings(Record):
     """A method's frozen settings, which build a fresh module for each study."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     name: ClassVar[str]
 
     @abstractmethod
     def build(self, domain: "Domain", plan: Plan) -> "Method":
         """A new module. Torch's global generator is seeded for this call alone, to initialise networks."""
+
+    def resolve(self, dim: int, budget: int | None, batch_size: int | None) -> "Settings":
+        """The settings that a new study of this size stores and uses."""
+        return self
 
     def default_batch_size(self, dim: int) -> int:
         return 1

@@ -1,0 +1,1 @@
+"""Trials, ask and tell, and the store. Only asking needs torch."""

@@ -1,0 +1,92 @@
+"""What is fixed when a study is founded, and the check that a reopened one is the same study."""
+
+import secrets
+from typing import Any, Literal
+
+from pydantic import field_serializer, field_validator
+
+from vbomi import limits
+from vbomi.errors import UsageError, located
+from vbomi.methods.registry import describe, settings_of
+from vbomi.methods.settings import Settings
+from vbomi.space.base import Description, Space
+from vbomi.study.store import Event
+from vbomi.validation import Count, Record, Seed
+
+Direction = Literal["minimize", "maximize"]
+
+
+class Terms(Record):
+    """A study's keywords. One that is None takes the stored value, or else the default."""
+
+    method: Any = None
+    direction: Direction | None = None
+    seed: Seed | None = None
+    budget: Count | None = None
+    batch_size: Count | None = None
+
+    @field_validator("method")
+    @classmethod
+    def _as_settings(cls, method: Any) -> Settings | None:
+        return None if method is None else settings_of(method)
+
+    @field_serializer("method")
+    def _as_json(self, method: Settings | None) -> dict[str, Any] | None:
+        return None if method is None else describe(method)
+
+    @field_validator("batch_size")
+    @classmethod
+    def _within_limit(cls, batch_size: int | None) -> int | None:
+        limits.BATCH.check(batch_size or 1)
+        return batch_size
+
+
+def draft(space: Space, terms: Terms) -> Event:
+    """The first event of a new study."""
+    method = terms.method or settings_of("auto")
+    resolved = method.resolve(space.dim, terms.budget, terms.batch_size)
+    batch_size = terms.batch_size or resolved.default_batch_size(space.dim)
+    with located("batch_size"):
+        limits.BATCH_NUMBERS.check(batch_size * space.dim)
+    return {
+        "kind": "create",
+        "uid": secrets.token_hex(6),
+        "space": space.describe(),
+        "method": describe(method),
+        "resolved": describe(resolved),
+        "direction": terms.direction or "minimize",
+        "seed": secrets.randbits(32) if terms.seed is None else terms.seed,
+        "budget": terms.budget,
+        "batch_size": batch_size,
+    }
+
+
+def check_same(charter: Event, space: Space, terms: Terms, directory: object) -> None:
+    method = terms.method and describe(terms.method)
+    for key, given in ("method", method), ("direction", terms.direction), ("seed", terms.seed):
+        if given is not None and given != charter[key]:
+            raise another_study(directory, key, charter[key], given)
+    stored, declared = kinds(charter["space"]), kinds(space.describe())
+    if stored != declared:
+        raise another_study(directory, "space", sorted(stored - declared), sorted(declared - stored))
+
+
+def another_study(directory: object, key: str, stored: object, given: object) -> UsageError:
+    return UsageError(
+        f"{key}: the study in {directory} has {stored!s:.200}, not {given!s:.200}; choose a new directory, "
+        f"and to build on these results add warm_start: {directory}"
+    )
+
+
+def changes(before: Description, after: Description) -> list[str]:
+    """A line for each range or list of choices that differs."""
+    return [
+        f"{name}: {key} was {before[name].get(key)!s:.100}, is now {value!s:.100}"
+        for name, definition in after.items()
+        for key, value in definition.items()
+        if before[name].get(key) != value
+    ]
+
+
+def kinds(description: Description) -> set[str]:
+    return {f"{name} ({definition['kind']})" for name, definition in description.items()}

@@ -1,0 +1,59 @@
+"""The files beside a study that people and programs read: trials.csv and best.json."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from vbomi.space.base import TRIAL_COLUMNS
+from vbomi.study.store import BEST_FILE, TRIALS_FILE
+from vbomi.study.study import Study
+from vbomi.study.trial import Trial
+from vbomi.tables.writing import replacing, write_table
+
+
+def trial_rows(study: Study) -> Iterator[Sequence[Any]]:
+    """The header and every trial. The reasons for failures, if there are any, come last."""
+    trials, columns = study.trials, study.space.columns()
+    reasons = any(trial.error for trial in trials)
+    yield [*TRIAL_COLUMNS, *columns, *["trial error" if "error" in columns else "error"] * reasons]
+    for trial in trials:
+        value = "" if trial.value is None else trial.value
+        yield [trial.id, trial.state, value, *study.space.cells(trial.stored), *[trial.error or ""] * reasons]
+
+
+def sheet_rows(study: Study, trials: Sequence[Trial]) -> Iterator[Sequence[Any]]:
+    """Trials to be run, with an empty column for their results."""
+    yield ["id", *study.space.columns(), "value"]
+    for trial in trials:
+        yield [trial.id, *study.space.cells(trial.stored), ""]
+
+
+def best_record(study: Study) -> dict[str, Any]:
+    best = study.best
+    params = best and study.space.load(best.stored)
+    return {"value": best and best.value, "params": params, "evaluations": study.evaluations, "id": best and best.id}
+
+
+def refresh(study: Study) -> list[str]:
+    """Rewrite both exports. Returns a line for each that could not be written, such as one that Excel holds open."""
+    problems = []
+    for name, write in (TRIALS_FILE, _write_trials), (BEST_FILE, _write_best):
+        assert study.directory is not None
+        with study.ledger.store.naming():  # so that a slower process cannot put an older copy on top
+            try:
+                write(study, study.directory / name)
+            except OSError as error:
+                problems.append(f"{study.directory / name} was not updated ({error.strerror}); the study is safe")
+    return problems
+
+
+def _write_trials(study: Study, path: Path) -> None:
+    write_table(path, trial_rows(study))
+
+
+def _write_best(study: Study, path: Path) -> None:
+    text = json.dumps(best_record(study), default=lambda part: part.tolist() if hasattr(part, "tolist") else str(part))
+    strict = json.loads(text, parse_constant=lambda name: None)  # a pool's item may hold NaN
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(strict, indent=2) + "\n")

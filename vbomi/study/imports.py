@@ -1,0 +1,114 @@
+"""Results from a table or an earlier run. A file is taken whole or not at all, and taking it twice adds nothing."""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vbomi.errors import UsageError, located
+from vbomi.space.base import Space, Stored
+from vbomi.study.charter import kinds
+from vbomi.study.ledger import Ledger
+from vbomi.study.sheet import Sheet
+from vbomi.study.store import FILE_NAME, Event, Store
+from vbomi.study.study import Study, adding, telling
+from vbomi.study.trial import Outcome
+
+Results = list[tuple[Stored, Outcome]]
+
+
+@dataclass
+class Receipt:
+    told: int = 0
+    added: int = 0
+    known: int = 0
+    awaited: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+def tell_table(study: Study, path: Path, replace: bool = False) -> Receipt:
+    """A row with an id is that trial's result, and a row without one is a new trial."""
+    receipt = Receipt()
+    with located(str(path)):
+        sheet = Sheet(path, study.space)
+        with study.ledger.store.naming(), study.ledger.writing() as events:
+            new: Results = []
+            seen: dict[int, tuple[Stored, Outcome]] = {}
+            for row in sheet.rows:
+                with located(f"row {row.number}"):
+                    number = sheet.trial_id(row)
+                    trial = None if number is None else study.find(number)
+                    outcome = sheet.outcome(row, known=trial.value if trial and not replace else None)
+                    if outcome is None:
+                        receipt.awaited += trial is None or trial.state == "pending"
+                    elif trial is None:
+                        new.append((sheet.params(row), outcome))
+                    elif trial.state == "retracted" and trial.value == outcome.value and not replace:
+                        receipt.notes.append(f"Trial {trial.id} stays retracted.")
+                    elif trial.id not in seen:
+                        stored, _ = seen[trial.id] = sheet.params(row, trial.stored), outcome
+                        if edited := stored != trial.stored:
+                            receipt.notes.append(_edit_note(study.space, trial.id, trial.stored, stored))
+                        events += telling(trial, outcome, replace, stored if edited else None)
+                    elif seen[trial.id] != (sheet.params(row, trial.stored), outcome):
+                        raise UsageError(f"trial {trial.id} is in the file twice; for a replicate, leave the id empty")
+            receipt.told, receipt.known = len(events), len(seen) - len(events)
+            events += _additions(study, new, receipt)
+    return receipt
+
+
+def add_results(study: Study, results: Results) -> Receipt:
+    receipt = Receipt()
+    with study.ledger.store.naming(), study.ledger.writing() as events:
+        events += _additions(study, results, receipt)
+    return receipt
+
+
+def read_results(source: Path, space: Space, value: str = "value") -> Results:
+    """From a table or a run directory."""
+    with located(str(source)):
+        if source.is_dir() or source.name == FILE_NAME:
+            return _run_results(source if source.is_dir() else source.parent, space)
+        sheet, results = Sheet(source, space, value), []
+        for row in sheet.rows:
+            with located(f"row {row.number}"):
+                if (outcome := sheet.outcome(row)) is not None:
+                    results.append((sheet.params(row), outcome))
+        return results
+
+
+def _run_results(directory: Path, space: Space) -> Results:
+    if not (directory / FILE_NAME).exists():
+        raise UsageError(f"there is no {FILE_NAME} in this folder")
+    ledger, description = Ledger(Store(directory, first={}), space), space.describe()
+    if missing := kinds(description) - kinds(ledger.description):
+        advice = "copy its trials.csv, add any column that it lacks, and start from that file"
+        raise UsageError(f"that study has no {', '.join(sorted(missing)):.200}; {advice}")
+
+    def narrowed(stored: Stored) -> Stored:
+        return {name: stored[name] for name in description} if isinstance(stored, dict) else stored
+
+    return [(narrowed(trial.stored), Outcome(trial.value, trial.error)) for trial in ledger.trials if trial.finished]
+
+
+def _additions(study: Study, results: Results, receipt: Receipt) -> list[Event]:
+    """Equal rows within one file are replicates; a row that an earlier file brought is not new."""
+    events, occurrences = [], Counter[str]()
+    for stored, outcome in results:
+        source = hashlib.sha256(json.dumps([stored, outcome.value], sort_keys=True).encode()).hexdigest()[:20]
+        occurrences[source] += 1
+        if occurrences[source] > study.ledger.imported[source]:
+            events.append({**adding(stored, outcome), "source": source})
+    receipt.added, receipt.known = len(events), receipt.known + len(results) - len(events)
+    if outside := sum(not study.space.contains(event["params"]) for event in events):
+        receipt.notes.append(
+            f"{outside} of the new rows lie outside the space: they inform the model, but cannot be best."
+        )
+    return events
+
+
+def _edit_note(space: Space, trial_id: int, asked: Stored, run: Stored) -> str:
+    pairs = zip(space.columns(), space.cells(asked), space.cells(run), strict=True)
+    edits = ", ".join(f"{name} = {new!r} (asked: {old!r})" for name, old, new in pairs if old != new)
+    return f"Trial {trial_id} is recorded as run with {edits:.300}."

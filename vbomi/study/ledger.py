@@ -1,0 +1,129 @@
+"""The state that a study's events add up to. docs/storage.md lists the events."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from vbomi.errors import StoreError
+from vbomi.space.base import Description, Space, Stored
+from vbomi.study.store import Event, Store
+from vbomi.study.trial import Origin, Trial
+
+
+class Ask(NamedTuple):
+    proposed: range  # the ids that the method filled; queued points come before them
+    after: int  # the last event that it had seen
+
+
+class Ledger:
+    """An epoch begins whenever the past changes. The method then starts afresh, from all the results that stand."""
+
+    def __init__(self, store: Store, space: Space) -> None:
+        self.store, self.space = store, space
+        self.latest = 0  # the number of the last event read
+        self.charter: Event = {}
+        self.description: Description = {}  # the space as it was last asked from
+        self.objective: str | None = None
+        self.trials: list[Trial] = []
+        self.pending: dict[int, Trial] = {}
+        self.queue: list[Stored] = []
+        self.imported: Counter[str] = Counter()
+        self.asked = 0
+        self.epoch = 0
+        self.asks: list[Ask] = []  # this epoch's
+        self._results: list[Trial] | None = []
+        self.sync()
+
+    @property
+    def results(self) -> list[Trial]:
+        """The finished trials, in the order in which their results came."""
+        if self._results is None:
+            self._results = sorted((t for t in self.trials if t.finished), key=lambda trial: trial.finished_at)
+        return self._results
+
+    def sync(self) -> None:
+        """Read what this or any other process has committed."""
+        with self.store.mutex:
+            for event in self.store.events_after(self.latest):
+                self.latest += 1
+                self._apply(event)
+
+    @contextmanager
+    def writing(self) -> Iterator[list[Event]]:
+        """Inside the block the ledger is current, and no other process can write."""
+        with self.store.writing() as events:
+            self.sync()
+            yield events
+        self.sync()
+
+    def write(self, event: Event) -> None:
+        with self.store.writing() as events:
+            events.append(event)
+        self.sync()
+
+    def _apply(self, event: Event) -> None:
+        match event["kind"]:
+            case "create":
+                self.charter, self.description = event, event["space"]
+            case "space":
+                self.description = event["space"]
+                self.queue = list(event["queue"])
+                self._begin_epoch()
+            case "objective":
+                self.objective = event["objective"]
+            case "queue":
+                self.queue += event["params"]
+            case "ask":
+                self._ask(event)
+            case "tell":
+                self._tell(self.trials[event["id"]], event)
+            case "add":
+                self._finish(self._new_trial("add", event["params"]), event)
+                if "source" in event:
+                    self.imported[event["source"]] += 1
+            case "retract":
+                self.trials[event["id"]].state = "retracted"
+                self.pending.pop(event["id"], None)
+                self._begin_epoch()
+            case "reopen":
+                trial = self.pending[event["id"]] = self.trials[event["id"]]
+                trial.state, trial.error, trial.reopened = "pending", None, True
+                self._begin_epoch()
+            case "rebuild":
+                self._begin_epoch()
+            case unknown:
+                raise StoreError(f"{self.store.name} holds a {unknown!r} event, from a newer vbomi: upgrade vbomi")
+
+    def _ask(self, event: Event) -> None:
+        first = len(self.trials) + event["queued"]
+        for stored in event["params"]:
+            self._new_trial(event["origin"], stored)
+        self.asked += len(event["params"])
+        del self.queue[: event["queued"]]
+        if event["after"] >= self.epoch:
+            self.asks.append(Ask(range(first, len(self.trials)), event["after"]))
+
+    def _tell(self, trial: Trial, event: Event) -> None:
+        if "params" in event:
+            trial.stored = event["params"]
+            vars(trial).pop("params", None)
+        if "params" in event or trial.state != "pending":
+            self._begin_epoch()
+        self._finish(trial, event)
+
+    def _new_trial(self, origin: Origin, stored: Stored) -> Trial:
+        trial = Trial(len(self.trials), origin, self.space, stored)
+        self.trials.append(trial)
+        self.pending[trial.id] = trial
+        return trial
+
+    def _finish(self, trial: Trial, event: Event) -> None:
+        trial.value, trial.error, trial.finished_at = event["value"], event["error"], self.latest
+        trial.state = "failed" if trial.value is None else "done"
+        self.pending.pop(trial.id, None)
+        if self._results is not None:
+            self._results.append(trial)
+
+    def _begin_epoch(self) -> None:
+        self.epoch, self.asks, self._results = self.latest, [], None

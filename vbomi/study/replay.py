@@ -1,0 +1,171 @@
+"""Keeps a method in step with its study. Sign, units and randomness are settled here, once.
+
+The method sees each ask in turn: first the results that had come since the one before, in id order, then the
+request. Doing the same again from the events, in any process, leaves it in the same state.
+"""
+
+import bisect
+import json
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vbomi.methods.contract import History, Method, Request
+from vbomi.methods.discrete import DiscreteDomain, domain_of
+from vbomi.methods.settings import Plan, Settings
+from vbomi.space.base import Stored
+from vbomi.space.product import Product
+from vbomi.study import snapshot
+from vbomi.study.ledger import Ledger
+from vbomi.study.trial import Trial
+
+LONGEST_REPLAY = 5000  # asks; with no snapshot nearer than this, starting afresh from the trials is quicker
+SNAPSHOT_EVERY = 0.5  # seconds of the method's own work, which bounds the replay after a crash
+SNAPSHOT_SHARE = 0.03  # of that work, at most, goes into saving
+THREADED_DIMENSIONS = 1000  # below this, torch's threads cost more than they gain
+
+
+class ReplayBuffer:
+    def __init__(self, ledger: Ledger, settings: Settings, plan: Plan) -> None:
+        self.ledger, self.space = ledger, ledger.space
+        self.settings, self.plan = settings, plan
+        self._seed = ledger.charter["seed"]
+        self._sign = 1 if ledger.charter["direction"] == "minimize" else -1
+        # A snapshot serves only the code and the coordinates that wrote it.
+        self._stamp = f"{version('vbomi')} {zlib.crc32(json.dumps(self.space.describe()).encode())}"
+        self._epoch: int | None = None  # None while the method is unbuilt, or was left half-way by an error
+        self._unsaved_seconds = self._saving_seconds = 0.0
+
+    def feed(self) -> None:
+        """Hand the method what is new in the study. A second call finds nothing to do."""
+        ledger = self.ledger
+        if self._epoch != ledger.epoch or self._asks < len(ledger.asks):
+            self._catch_up()
+        if self._known < len(ledger.trials) or self._fed < len(ledger.results):
+            with self._working():
+                self._advance(len(ledger.trials), ledger.latest)
+
+    def ask(self, count: int, queued: list[Stored], commit: Callable[[list[Stored]], None]) -> None:
+        """Commit up to `count` points, the queued ones first. If that fails the method forgets having been asked."""
+        self.feed()
+        with self._working():
+            domain = self.method.domain
+            self._note_trials(queued)
+            count -= len(queued)
+            count = domain.untried(count) if isinstance(domain, DiscreteDomain) else count
+            first = len(self.ledger.trials) + len(queued)
+            request = self._request(range(first, first + count), queued)
+            proposed = self._params_for(self.method.propose(request), request) if count else []
+            if queued or proposed:
+                commit(queued + proposed)
+                self._asks += 1
+        if self._unsaved_seconds > max(SNAPSHOT_EVERY, self._saving_seconds / SNAPSHOT_SHARE):
+            self.save()
+
+    def save(self) -> None:
+        if self.ledger.store.directory and self._epoch == self.ledger.epoch and self._unsaved_seconds:
+            start = time.perf_counter()
+            position = {"asks": self._asks, "known": self._known, "fed": self._fed}
+            label = {"stamp": self._stamp, "epoch": self._epoch, **position}
+            self.ledger.store.save_snapshot(label, snapshot.to_bytes(self.method.state_dict()))
+            self._unsaved_seconds, self._saving_seconds = 0.0, time.perf_counter() - start
+
+    def _catch_up(self) -> None:
+        """Repeat the asks that this method has not seen, from the latest snapshot if that is nearer."""
+        ledger = self.ledger
+        if self._epoch != ledger.epoch:
+            self._build()
+        self._restore()
+        if len(ledger.asks) - self._asks > LONGEST_REPLAY:
+            ledger.write({"kind": "rebuild"})
+            self._build()
+        with self._working():
+            for ask in ledger.asks[self._asks :]:
+                self._advance(ask.proposed.start, ask.after)
+                if ask.proposed:
+                    self.method.propose(self._request(ask.proposed, []))
+                self._asks += 1
+
+    def _build(self) -> None:
+        self._epoch = self.ledger.epoch
+        self._asks = self._fed = self._known = 0
+        self._pending: dict[int, Trial] = {}
+        with self._working(), torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(int(np.random.default_rng(self._seed).integers(2**63)))
+            self.method: Method = self.settings.build(domain_of(self.space), self.plan)
+
+    def _restore(self) -> None:
+        if (saved := self.ledger.store.load_snapshot()) is None:
+            return
+        try:
+            label = json.loads(saved[0])
+            usable = (label["stamp"], label["epoch"]) == (self._stamp, self._epoch)
+            if usable and self._asks < label["asks"] <= len(self.ledger.asks):
+                with self._working():
+                    self.method.load_state_dict(snapshot.from_bytes(saved[1]))
+                self._asks, self._fed = label["asks"], label["fed"]
+                self._advance(label["known"], after=0)
+                for trial in self.ledger.results[: self._fed]:
+                    self._pending.pop(trial.id, None)
+        except Exception:  # whatever is wrong with a cache, the events still hold everything
+            self._build()
+
+    def _advance(self, trial_count: int, after: int) -> None:
+        """Bring the method to where `trial_count` trials existed and `after` was the last event."""
+        new = [trial for trial in self.ledger.trials[self._known : trial_count] if trial.state != "retracted"]
+        self._known = trial_count
+        self._pending |= {trial.id: trial for trial in new}
+        self._note_trials([trial.stored for trial in new])
+
+        results = self.ledger.results
+        end = bisect.bisect(results, after, lo=self._fed, key=lambda trial: trial.finished_at)
+        finished = sorted(results[self._fed : end], key=lambda trial: trial.id)
+        self._fed = end
+        if finished:
+            points = self._points([self._pending.pop(trial.id).stored for trial in finished])
+            values = [torch.nan if trial.value is None else self._sign * trial.value for trial in finished]
+            self.method.observe(History([trial.id for trial in finished], points, points.new_tensor(values)))
+
+    def _note_trials(self, stored: list[Stored]) -> None:
+        if stored and isinstance(self.method.domain, DiscreteDomain):
+            self.method.domain.mark(stored)
+
+    def _request(self, ids: range, queued: list[Stored]) -> Request:
+        pending = self._points([trial.stored for trial in self._pending.values()] + queued)
+        return Request(ids, pending, np.random.default_rng([self._seed, ids.start]))
+
+    def _points(self, stored: list[Stored]) -> Tensor:
+        return torch.tensor(self.space.encode(stored), device=self.method.device)
+
+    def _params_for(self, points: Tensor, request: Request) -> list[Stored]:
+        numbers = points.double().numpy(force=True)
+        if numbers.shape != (request.count, self.space.dim) or not np.isfinite(numbers).all():
+            expected = f"finite points of shape {(request.count, self.space.dim)}"
+            raise RuntimeError(f"{type(self.method).__name__}.propose must return {expected}, got {points!r:.200}")
+        if isinstance(self.method.domain, DiscreteDomain):
+            return self.method.domain.settle(points.double(), request.rng)
+        assert isinstance(self.space, Product)
+        return self.space.decode(numbers)
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        """Shields the method from the caller's torch modes, and the study from a method that fails half-way."""
+        start, threads = time.perf_counter(), torch.get_num_threads()
+        epoch, self._epoch = self._epoch, None
+        limited = threads > 1 and self.space.dim < THREADED_DIMENSIONS
+        try:
+            if limited:
+                torch.set_num_threads(1)
+            with torch.inference_mode(False), torch.no_grad(), torch.autocast("cpu", enabled=False):
+                yield
+        finally:
+            if limited:
+                torch.set_num_threads(threads)
+        self._epoch = epoch
+        self._unsaved_seconds += time.perf_counter() - start

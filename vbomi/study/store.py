@@ -1,0 +1,148 @@
+"""A study's file: numbered events, which are the truth, and one snapshot of the method, which is a cache."""
+
+import json
+import sqlite3
+import threading
+import time
+import weakref
+import zlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from vbomi.errors import StoreError, UsageError
+
+FILE_NAME = "study.db"
+TRIALS_FILE = "trials.csv"
+BEST_FILE = "best.json"
+FORMAT = 1
+APPLICATION_ID = int.from_bytes(b"vbmi")
+PATIENCE = 600.0  # seconds to wait for another process's write: waiting beats dropping a result
+SCHEMA = f"""
+    PRAGMA application_id = {APPLICATION_ID};
+    PRAGMA user_version = {FORMAT};
+    CREATE TABLE events (number INTEGER PRIMARY KEY, body TEXT NOT NULL, checksum INTEGER NOT NULL);
+    CREATE TABLE snapshot (slot INTEGER PRIMARY KEY, label TEXT NOT NULL, state BLOB NOT NULL);
+"""
+
+Event = dict[str, Any]
+
+
+class Store:
+    """Opens the study in `directory`, or founds it with `first`. With no directory it lives in memory."""
+
+    def __init__(self, directory: Path | None, first: Event) -> None:
+        self.directory = directory
+        self.name = str(directory / FILE_NAME) if directory else ":memory:"
+        self.mutex = threading.RLock()
+        self._naming_lock = FileLock(directory / ".ask.lock") if directory else nullcontext()
+        self._running_lock = FileLock(directory / ".fit.lock", timeout=0) if directory else nullcontext()
+        with self._explained():
+            if directory and not Path(self.name).exists():
+                self._found(directory, first)
+            self._db = _connect(self.name)
+            weakref.finalize(self, self._db.close)
+            if directory:
+                self._verify()
+            else:
+                _initialise(self._db, first)
+
+    def events_after(self, number: int) -> list[Event]:
+        with self._explained():
+            rows = self._db.execute("SELECT * FROM events WHERE number > ? ORDER BY number", (number,)).fetchall()
+        for expected, (found, body, checksum) in enumerate(rows, number + 1):
+            if found != expected or not isinstance(body, bytes) or zlib.crc32(body) != checksum:
+                raise self._damaged(f"event {expected} is missing or altered")
+        return list(json.loads(b"[%b]" % b",".join(body for _, body, _ in rows))) if rows else []
+
+    @contextmanager
+    def writing(self) -> Iterator[list[Event]]:
+        """Holds the write lock. The events put in the list are on disk when the block ends, all or none."""
+        events: list[Event] = []
+        with self._explained(), self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield events
+            _insert(self._db, events)
+
+    @contextmanager
+    def naming(self) -> Iterator[None]:
+        """Held by whoever gives out trial ids. A slow ask holds this and not the write lock, so tells go on."""
+        with self._explained(), self._naming_lock:
+            yield
+
+    def running(self) -> AbstractContextManager[Any]:
+        """Held by the one loop that evaluates this study's trials. It dies with its process."""
+        try:
+            return self._running_lock.acquire() if isinstance(self._running_lock, FileLock) else nullcontext()
+        except Timeout:
+            raise UsageError(f"another run is using {self.directory}; wait for it, or choose another") from None
+
+    def save_snapshot(self, label: dict[str, Any], state: bytes) -> None:
+        with self.writing():
+            self._db.execute("REPLACE INTO snapshot VALUES (0, ?, ?)", (json.dumps(label), state))
+
+    def load_snapshot(self) -> tuple[bytes, bytes] | None:
+        with self._explained():
+            row: tuple[bytes, bytes] | None = self._db.execute("SELECT label, state FROM snapshot").fetchone()
+        return row
+
+    def _found(self, directory: Path, first: Event) -> None:
+        """The file appears whole, so one that is empty or cut short is known to be damaged."""
+        directory.mkdir(parents=True, exist_ok=True)
+        with self._naming_lock:
+            if not Path(self.name).exists():
+                for name in (TRIALS_FILE, BEST_FILE):
+                    if (directory / name).exists():
+                        raise UsageError(f"directory: a new study would overwrite {directory / name}; choose another")
+                draft = directory / f".{FILE_NAME}.new"
+                draft.unlink(missing_ok=True)
+                with closing(_connect(str(draft))) as db:
+                    _initialise(db, first)
+                draft.replace(self.name)
+
+    def _verify(self) -> None:
+        application, version = (self._pragma(name) for name in ("application_id", "user_version"))
+        if application != APPLICATION_ID:
+            raise self._damaged("it is not a vbomi study")
+        if version > FORMAT:
+            raise StoreError(f"{self.name} has format {version}, and this vbomi reads up to {FORMAT}: upgrade vbomi")
+        if (verdict := self._pragma("quick_check(1)")) != b"ok":
+            raise self._damaged(verdict.decode().splitlines()[-1])
+
+    def _pragma(self, name: str) -> Any:
+        return self._db.execute(f"PRAGMA {name}").fetchone()[0]
+
+    def _damaged(self, cause: str) -> StoreError:
+        return StoreError(f"{self.name} is damaged ({cause}); it was left untouched")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        with self.mutex:
+            try:
+                yield
+            except (sqlite3.OperationalError, OSError) as error:
+                raise StoreError(f"cannot use {self.name}: {error}") from error
+            except sqlite3.DatabaseError as error:
+                raise self._damaged(str(error)) from error
+
+
+def _connect(name: str) -> sqlite3.Connection:
+    db = sqlite3.connect(name, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
+    db.text_factory = bytes
+    # The default rollback journal, since WAL is unsafe on network filesystems. EXTRA survives a power cut.
+    db.executescript("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON")
+    return db
+
+
+def _initialise(db: sqlite3.Connection, first: Event) -> None:
+    with db:
+        db.executescript(f"BEGIN; {SCHEMA}")
+        _insert(db, [first])
+
+
+def _insert(db: sqlite3.Connection, events: list[Event]) -> None:
+    bodies = (json.dumps({**event, "time": round(time.time(), 3)}, allow_nan=False) for event in events)
+    db.executemany("INSERT INTO events VALUES (NULL, ?, ?)", ((body, zlib.crc32(body.encode())) for body in bodies))
