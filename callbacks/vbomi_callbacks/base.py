@@ -1,0 +1,51 @@
+"""What the callbacks need of a search, and the one hook that they add to Lightning's."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Protocol, cast
+
+from lightning.pytorch import Callback, LightningModule, Trainer
+
+
+class Trial(Protocol):
+    id: int
+    value: float | None
+    error: str | None
+    reopened: bool
+
+
+class Study(Protocol):
+    uid: str
+    seed: int
+    directory: Path | None
+    direction: str
+    budget: int | None
+    batch_size: int
+    evaluations: int
+    best: Trial | None
+
+    def tell(self, trial: Any, value: Any) -> None: ...
+    def reopen(self, trials: Iterable[Any]) -> None: ...
+    def feed(self) -> None: ...
+
+
+class Search(Protocol):
+    study: Study
+    about_to_ask: bool
+
+    def evaluated(self) -> list[Trial]: ...
+    def counts(self, trial: Any) -> bool: ...
+    def diagnostics(self) -> dict[str, float]: ...
+    def stop(self, reason: str) -> None: ...
+
+
+class SearchCallback(Callback):
+    search: Search
+    study: Study
+
+    def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
+        self.search = cast(Search, pl_module)
+        self.study = self.search.study
+
+    def on_result(self, trainer: Trainer, trial: Trial, exception: BaseException | None) -> None:
+        """Called as soon as each result is stored, with what the objective raised, if anything."""

@@ -1,0 +1,58 @@
+"""`minimize` and `maximize`."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from vbomi.errors import located
+from vbomi.methods.registry import MethodLike
+from vbomi.options import Options
+from vbomi.result import Result
+from vbomi.space import SpaceLike, as_space
+from vbomi.study.charter import Direction
+from vbomi.validation import validated
+
+
+def optimize(
+    direction: Direction,
+    f: Callable[[Any], Any],
+    space: SpaceLike,
+    budget: int | None = None,
+    *,
+    method: MethodLike = "auto",
+    batch_size: int | None = None,
+    seed: int | None = None,
+    x0: Any = None,
+    warm_start: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    target: float | None = None,
+    max_time: float | None = None,
+    directory: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+    callbacks: Sequence[Any] = (),
+    logger: Any = None,
+    wandb: Mapping[str, Any] | None = None,
+    trainer: Mapping[str, Any] | None = None,
+) -> Result:
+    """Search `space` for the best value of `f`, calling it at most `budget` times.
+
+    `space` is a list of (low, high) pairs, a dict of parameters, or a Pool; `f` then takes an array, a dict, or
+    an item. The run also stops at `target`, or after `max_time` seconds. `x0`, one point or several, is evaluated
+    first, and `warm_start` names a table or a run directory of earlier results. With a `directory` every result is
+    kept on disk, and calling again resumes. `callbacks`, `logger` and `trainer` go to the Lightning Trainer.
+    """
+    keywords = {name: value for name, value in locals().items() if name in Options.model_fields and value is not None}
+    options = validated(Options, keywords)
+    with located("space"):
+        space = as_space(space)
+
+    from vbomi.training.run import Run
+
+    run = Run(f, space, options, callbacks, logger)
+    return run.execute(options.open_study(space), report_to=sys.stderr if progress else None)
+
+
+minimize = partial(optimize, "minimize")
+maximize = partial(optimize, "maximize")
+minimize.__doc__ = maximize.__doc__ = optimize.__doc__

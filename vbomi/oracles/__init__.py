@@ -1,0 +1,1 @@
+"""Objectives, and the ways to evaluate them."""

@@ -1,0 +1,1 @@
+"""Runs a study under a Lightning Trainer."""

@@ -1,0 +1,99 @@
+"""One run of a study, from checked options to a result. `minimize` and `fit` both come through here."""
+
+import logging
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, TextIO
+
+from lightning.pytorch import Callback
+
+from vbomi.errors import ObjectiveError, StoreError, UsageError
+from vbomi.options import Options, Start
+from vbomi.oracles.function import Function
+from vbomi.oracles.interrupts import Terminated, interrupts
+from vbomi.result import Result
+from vbomi.space import Space
+from vbomi.study.study import Study
+from vbomi.study.summary import summary
+from vbomi.training.exporting import ExportCallback
+from vbomi.training.search import Search
+from vbomi.training.trainer import make_trainer, quiet
+from vbomi_callbacks.failures import FailureCallback
+from vbomi_callbacks.oracle import OracleCallback
+from vbomi_callbacks.progress import ProgressCallback
+from vbomi_callbacks.replay import ReplayBufferCallback
+from vbomi_callbacks.stopping import StoppingCallback
+from vbomi_callbacks.tracking import TrackingCallback
+from vbomi_callbacks.wandb import WandbCallback
+
+ENDINGS = {
+    "budget": "Finished: the budget is spent.",
+    "target": "Finished: the target is reached.",
+    "max_time": "Finished: the time is up.",
+    "exhausted": "Finished: every point of the space has been tried.",
+    "stopped": "Stopped by a callback or a limit of the Trainer.",
+    "failures": "Stopped: the objective keeps failing.",
+    "interrupted": "Interrupted. Every finished result is kept.",
+}
+
+log = logging.getLogger(__name__)
+
+
+class Run:
+    """Everything that can be wrong with the arguments is found here, before a study is opened."""
+
+    def __init__(
+        self,
+        f: Callable[[Any], Any],
+        space: Space,
+        options: Options,
+        callbacks: Sequence[Callback] = (),
+        logger: Any = None,
+        optimum: float | None = None,
+    ) -> None:
+        if options.budget is None and options.target is None and options.max_time is None and space.size is None:
+            raise UsageError("budget: missing; give a budget, a target or max_time")
+        self.start = Start(options, space)
+        self.failures, self.exports = FailureCallback(), ExportCallback()
+        ours: list[Callback] = [ReplayBufferCallback(), OracleCallback(Function(f)), self.failures, self.exports]
+        ours.append(StoppingCallback(options.target, options.max_time))
+        if options.progress:
+            ours.append(ProgressCallback())
+        if logger or options.trainer.get("logger"):
+            ours.append(TrackingCallback(optimum))
+        if options.wandb:
+            settings = options.model_dump(mode="json", exclude={"wandb", "x0", "trainer"}, exclude_none=True)
+            ours.append(WandbCallback(options.wandb.model_dump(exclude_none=True), settings, optimum))
+        self.trainer = make_trainer([*ours, *callbacks], logger, options.trainer)
+
+    def execute(self, study: Study, report_to: TextIO | None) -> Result:
+        """Ctrl-C and SIGTERM are raised again once the work is safe, with the result so far as `.result`."""
+        search = Search(study)
+        with study.ledger.store.running():
+            for note in self.start.apply(study):
+                if report_to:
+                    print(note, file=sys.stderr)
+            try:
+                with interrupts.deferred(), quiet():
+                    self.trainer.fit(search)
+            except (KeyboardInterrupt, Terminated) as interruption:
+                interruption.result = self._conclude(study, "interrupted", report_to)  # type: ignore[union-attr]
+                raise
+            except Exception:
+                with suppress(StoreError):
+                    self.exports.refresh(study)
+                raise
+            if self.failures.error and not self.failures.has_worked:
+                self.exports.refresh(study)
+                raise ObjectiveError(self.failures.error) from self.failures.exception
+            if self.failures.error:
+                log.error(self.failures.error, exc_info=self.failures.exception)
+            return self._conclude(study, search.stop_reason or "stopped", report_to)
+
+    def _conclude(self, study: Study, reason: str, report_to: TextIO | None) -> Result:
+        self.exports.refresh(study)
+        if report_to:
+            files = [f"Files: {study.directory}"] if study.directory else []
+            print(ENDINGS[reason], summary(study), *files, sep="\n", file=report_to)
+        return Result.of(study, reason)

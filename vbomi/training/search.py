@@ -1,0 +1,86 @@
+"""The LightningModule that a Trainer fits: one `training_step` is one iteration of the search."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+from lightning.pytorch import LightningModule
+
+from vbomi.methods.contract import Method
+from vbomi.study.study import Study
+from vbomi.study.trial import Trial
+from vbomi.training.trainer import check_supported
+
+
+class Search(LightningModule):
+    """Asks `study` for batches until its budget is spent. The method is a child module, and trains in the step."""
+
+    def __init__(self, study: Study) -> None:
+        super().__init__()
+        self.automatic_optimization = False
+        self.study = study
+        self.method: Method | None = None
+        self.stop_reason: str | None = None
+
+    def setup(self, stage: str) -> None:
+        check_supported(self.trainer)
+
+    def configure_optimizers(self) -> list[Any]:
+        return []  # each network owns its own
+
+    def train_dataloader(self) -> Iterator[int]:
+        return itertools.count()  # Lightning prefetches, so the asking happens in the step
+
+    def on_train_start(self) -> None:
+        """Find the trials that an earlier run asked for and never finished."""
+        study = self.study
+        unfinished = [trial for trial in study.pending if trial.origin == "fit"]
+        for trial in unfinished:
+            if not study.space.contains(trial.stored):
+                study.retract(trial)
+        unfinished = [trial for trial in unfinished if trial.state == "pending"]
+        self._unfinished = unfinished[: self._within_budget(len(unfinished), study.ledger.asked - len(unfinished))]
+
+    @property
+    def about_to_ask(self) -> bool:
+        return not self._unfinished and self._within_budget(1, self.study.ledger.asked) > 0
+
+    def training_step(self, iteration: int) -> dict[str, list[Trial]]:
+        if self.about_to_ask:
+            trials = self._ask()
+            if not trials:
+                self.stop("exhausted")
+        else:
+            trials, self._unfinished = self._unfinished, []
+            if not trials:
+                self.stop("budget")
+        return {"trials": trials}
+
+    def on_train_end(self) -> None:
+        if self.method is not None:
+            self.method.trainer = None
+            self.study.replay.save()
+
+    def stop(self, reason: str) -> None:
+        self.stop_reason = reason
+        self.trainer.should_stop = True
+
+    def evaluated(self) -> list[Trial]:
+        """The trials that runs have finished, in the order of their results."""
+        return [trial for trial in self.study.ledger.results if trial.origin == "fit"]
+
+    def diagnostics(self) -> dict[str, float]:
+        return {} if self.method is None else self.method.diagnostics()
+
+    def _ask(self) -> list[Trial]:
+        study = self.study
+        study.feed()
+        if self.method is not study.replay.method:  # it is built anew when the study's past changes
+            self.method = study.replay.method
+            self.method.trainer = self.trainer
+        # Queued points go alone, so that the method starts from their results.
+        count = min(study.batch_size, len(study.ledger.queue) or study.batch_size)
+        return study.ask(self._within_budget(count, study.ledger.asked), origin="fit")
+
+    def _within_budget(self, count: int, spent: int) -> int:
+        return count if self.study.budget is None else max(0, min(count, self.study.budget - spent))
