@@ -1,0 +1,6 @@
+# Levy's function in 20 dimensions, one evaluation at a time. The seed also moves the optimum, whose value is 0.
+objective:
+  task: {name: levy, dim: 20}
+budget: 400
+seed: 0
+directory: ../runs/levy

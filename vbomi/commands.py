@@ -1,0 +1,113 @@
+"""What each `vbomi` command does. Only `fit` and `ask` import torch."""
+
+import sys
+from pathlib import Path
+
+from vbomi.config.schema import Config
+from vbomi.errors import UsageError
+from vbomi.options import Start
+from vbomi.study import exports
+from vbomi.study.imports import tell_table
+from vbomi.study.store import FILE_NAME
+from vbomi.study.study import Study
+from vbomi.study.summary import summary
+from vbomi.tables.writing import Rows, check_writable, write_csv, write_table
+
+
+def fit(config: Config) -> int:
+    """Evaluate the objective until the budget is spent. Running it again resumes."""
+    space, function = config.search_space, config.function()
+
+    from vbomi.training.run import Run
+
+    run = Run(function, space, config, optimum=config.task.optimum if config.task else None)
+    study = config.open_study(space)
+    with study.ledger.store.running():
+        assert config.objective is not None
+        study.name_objective(config.objective.identity())
+        config.save_copy(study)
+        result = run.execute(study, report_to=sys.stdout)
+    return int(result.stop_reason == "failures")
+
+
+def ask(config: Config, count: int | None, pending: bool, output: Path | None) -> None:
+    """Give a sheet of trials to run, with an empty value column."""
+    _check_output(config, output)
+    if pending:
+        study = _existing_study(config)
+        trials = study.pending
+    else:
+        start = Start(config, config.search_space)
+        study = config.open_study(config.search_space)
+        _say(*start.apply(study))
+        earlier, trials = study.pending, study.ask(count)
+        study.replay.save()
+        if earlier:
+            _say(f"{len(earlier)} earlier trials still await results. `vbomi ask --pending` gives them all again.")
+        if len(trials) < (study.batch_size if count is None else count):
+            _say("The space is exhausted: every point has been asked for.")
+    _write(output, exports.sheet_rows(study, trials))
+
+
+def tell(config: Config, file: Path, replace: bool) -> None:
+    """Record the results in a sheet. A row without an id is added as a new trial."""
+    study = config.open_study(config.search_space)
+    receipt = tell_table(study, file, replace)
+    _say(*exports.refresh(study))
+    counts = {
+        "recorded": receipt.told,
+        "added": receipt.added,
+        "known already": receipt.known,
+        "empty": receipt.awaited,
+    }
+    tally = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
+    print(f"Rows: {tally or 'none'}", *receipt.notes, summary(study), sep="\n")
+
+
+def retract(config: Config, ids: list[int]) -> None:
+    """Withdraw trials. They stay in the history, and the search ignores them."""
+    study = _existing_study(config)
+    for trial in [study.find(number) for number in ids]:
+        study.retract(trial)
+    _say(*exports.refresh(study))
+    print(summary(study))
+
+
+def status(config: Config) -> None:
+    """Show the counts of trials, what is pending, and the best so far."""
+    study = _existing_study(config)
+    print(*(f"Changed {change}." for change in study.changes), summary(study), f"Files: {study.directory}", sep="\n")
+
+
+def export(config: Config, output: Path | None) -> None:
+    """Give every trial as a table."""
+    _check_output(config, output)
+    study = _existing_study(config)
+    _say(*exports.refresh(study))
+    _write(output, exports.trial_rows(study))
+
+
+def _existing_study(config: Config) -> Study:
+    assert config.directory is not None
+    if not (config.directory / FILE_NAME).exists():
+        raise UsageError(f"there is no study in {config.directory} yet; `vbomi fit` or `vbomi ask` starts one")
+    return config.open_study(config.search_space)
+
+
+def _check_output(config: Config, output: Path | None) -> None:
+    if output is not None:
+        check_writable(output, len(config.search_space.columns()))
+        if output.exists():  # it may hold results that were typed in and never told
+            raise UsageError(f"{output} exists already; remove it, or choose another name")
+
+
+def _write(output: Path | None, rows: Rows) -> None:
+    if output is None:
+        write_csv(sys.stdout, rows)
+    else:
+        write_table(output, rows)
+
+
+def _say(*lines: str) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)

@@ -1,0 +1,66 @@
+"""The `objective` section."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, ValidationInfo, field_serializer, field_validator, model_validator
+
+from vbomi.errors import UsageError, hint, located
+from vbomi.importing import import_object
+from vbomi.tasks import TASKS, Task
+from vbomi.tasks.base import Objective
+from vbomi.validation import ExistingPath, Record, validated
+
+KINDS = ("python", "task", "table")
+
+
+class TableSection(Record):
+    path: ExistingPath
+    value: str = "value"  # the column of results
+    columns: list[str] | None = None  # the parameters; by default all the other columns
+
+
+class ObjectiveSection(Record):
+    python: str | None = None
+    task: Task | None = None
+    table: TableSection | None = None
+    folder: Annotated[ExistingPath, Field(validate_default=True)] = "."  # type: ignore[assignment]  # imports start here
+
+    @field_validator("task", mode="before")
+    @classmethod
+    def _read_task(cls, given: Any, info: ValidationInfo) -> Task:
+        fields = dict(given) if isinstance(given, dict) else {"name": given}
+        if (name := str(fields.pop("name", "")).lower()) not in TASKS:
+            raise UsageError(f"unknown task {name!r}; {hint(name, TASKS)}")
+        return validated(TASKS[name], fields, info.context)
+
+    @field_serializer("task")
+    def _write_task(self, task: Task | None) -> dict[str, Any] | None:
+        names = {kind: name for name, kind in TASKS.items()}
+        return None if task is None else {"name": names[type(task)], **task.model_dump(mode="json", exclude_none=True)}
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(getattr(self, kind) is not None for kind in KINDS) != 1:
+            raise UsageError(f"give exactly one of: {', '.join(KINDS)}")
+        return self
+
+    def identity(self) -> str:
+        """What makes this the same objective on a later run. Files count by name, so that a project may move."""
+        fields = self.model_dump(mode="json", include=set(KINDS), exclude_none=True)
+        for section in (self.task, self.table):
+            for key, value in section or ():
+                if isinstance(value, Path):
+                    fields["task" if section is self.task else "table"][key] = value.name
+        return json.dumps(fields)
+
+    def import_function(self) -> Objective:
+        assert self.python is not None
+        sys.path.insert(0, str(self.folder))
+        with located("objective.python"):
+            function: Objective = import_object(self.python)
+            if not callable(function):
+                raise UsageError(f"{self.python} is not a function")
+        return function

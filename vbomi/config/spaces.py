@@ -1,0 +1,67 @@
+"""The `space` and `pool` sections."""
+
+from typing import Any
+
+import numpy as np
+
+from vbomi import limits
+from vbomi.errors import UsageError, located
+from vbomi.space import Box, Choice, Integer, Named, Pool, Real, Space
+from vbomi.validation import Count, ExistingPath, Number, Record, validated
+
+
+class Range(Record):
+    low: Number
+    high: Number
+    log: bool = False
+    step: Number | None = None
+    integer: bool = False
+    shape: tuple[Count, ...] | Count = ()
+
+
+class Choices(Record):
+    choices: list[Any]
+
+
+class PoolSection(Record):
+    features: ExistingPath  # a .npy file with a row for each candidate
+    items: ExistingPath | None = None  # a text file with a line for each
+
+    def build(self) -> Pool:
+        try:
+            features = np.lib.format.open_memmap(self.features, mode="r")
+        except (ValueError, OSError):
+            raise UsageError(f"features: {self.features} is not an array of numbers saved by numpy.save") from None
+        if self.items is None:
+            return Pool(features)
+        with located(f"items: {self.items}"):
+            limits.TABLE_BYTES.check(self.items.stat().st_size)
+            try:
+                lines = self.items.read_text(encoding="utf-8-sig").split("\n")
+            except (UnicodeDecodeError, OSError) as error:
+                raise UsageError(f"cannot be read as UTF-8 text ({error})") from None
+        return Pool(features, [line.strip() for line in lines if line.strip()])
+
+
+def build_space(section: Any) -> Space:
+    """A list of [low, high] pairs, or a definition under each parameter's name."""
+    if not isinstance(section, dict):
+        with located("space"):
+            return Box(section)
+    parameters = {}
+    for name, definition in section.items():
+        with located(f"space.{name}"):
+            parameters[name] = _parameter(definition)
+    with located("space"):
+        return Named(parameters)
+
+
+def _parameter(definition: Any) -> Real | Choice:
+    if isinstance(definition, list) and len(definition) == 2 and all(type(end) in (int, float) for end in definition):
+        return Real(*definition)
+    if not isinstance(definition, dict):
+        raise UsageError(f"expected {{low: ..., high: ...}} or {{choices: [...]}}, got {definition!r:.80}")
+    if any(str(key).lower().startswith("cho") for key in definition):
+        return Choice(validated(Choices, definition).choices)
+    fields = validated(Range, definition).model_dump(exclude_none=True)
+    return Integer(**fields) if fields.pop("integer") else Real(**fields)
