@@ -74,7 +74,7 @@ class GaussianProcess(gpytorch.models.ExactGP):  # type: ignore[misc]
         matrix = self.shape / lengthscales.unsqueeze(1)
         return Frame(centre, matrix, torch.linalg.inv_ex(matrix.T).inverse.T, length)
 
-    @torch.enable_grad()  # type: ignore[untyped-decorator]
+    @torch.enable_grad()
     def refit(self, points: Tensor, values: Tensor, steps: int, least_noise: float) -> None:
         """Raise the marginal likelihood of unit-scale values by Rprop, from the present hyperparameters."""
         self.set_train_data(points, values, strict=False)

@@ -1,5 +1,6 @@
 """One iteration's GP: a window of results, seen through the hyperparameters of that moment."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -11,6 +12,16 @@ from vbomi_grape.frame import Frame
 from vbomi_grape.kernels import Kernel, squared_distances
 from vbomi_grape.posterior import Gradient, Posterior
 from vbomi_grape.values import Warp
+
+FAILURE_VALUE = 1.0  # after the warp, a mediocre value: it turns the walk along the region's edge, without a cliff
+SIGNIFICANCE = 3.0  # standard deviations; failures that strike anywhere must not be taken for a region
+
+
+def _lie_apart(a: Tensor, b: Tensor) -> bool:
+    """Whether two groups' centres are further apart than a random split of their rows would put them."""
+    by_chance = torch.cat([a, b]).var(0) * (1 / len(a) + 1 / len(b))
+    gap = (a.mean(0) - b.mean(0)).square().sum()
+    return bool(gap > by_chance.sum() + SIGNIFICANCE * math.sqrt(2) * by_chance.norm())
 
 
 @dataclass(frozen=True)
@@ -27,8 +38,12 @@ class Model:
 
     @cached_property
     def posterior(self) -> Posterior:
-        """In the frame's coordinates."""
-        return Posterior.given(self.kernel, self.frame.inputs(self.points), self.values, self.noise)
+        """In the frame's coordinates. Failures that mark a region follow the measurements, as poor values."""
+        inputs, values = self.frame.inputs(self.points), self.values
+        if len(self.failures) and _lie_apart(inputs, failures := self.frame.inputs(self.failures)):
+            inputs = torch.cat([inputs, failures])
+            values = torch.cat([values, values.new_full((len(failures),), FAILURE_VALUE)])
+        return Posterior.given(self.kernel, inputs, values, self.noise)
 
     def mean(self, points: Tensor) -> Tensor:
         """The posterior mean of the warped objective at points of the cube."""
@@ -47,7 +62,7 @@ class Model:
         if not len(self.failures):
             return inputs.new_zeros(len(inputs), dtype=torch.bool)
         to_failure = squared_distances(inputs, self.frame.inputs(self.failures)).amin(1)
-        return to_failure < squared_distances(inputs, self.posterior.design.inputs).amin(1)
+        return to_failure < squared_distances(inputs, self.posterior.design.inputs[: len(self.points)]).amin(1)
 
     def to_state(self) -> list[Any]:
         frame = [self.frame.centre, self.frame.matrix, self.frame.inverse, self.frame.length]

@@ -20,7 +20,7 @@ def cholesky(covariance: Tensor) -> Tensor:
         root, failed = torch.linalg.cholesky_ex(padded)
         if not failed:
             return root
-    raise torch.linalg.LinAlgError("the GP's covariance is not positive definite; are its inputs finite?")
+    raise FloatingPointError("the GP's covariance is not positive definite; are its inputs finite?")
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,7 @@ class Posterior:
     """The GP given values, with its constant mean and signal variance at their maximum-likelihood values."""
 
     design: Design
+    values: Tensor  # (n,)
     squared: Tensor  # distances between the inputs, (n, n)
     level: float
     variance: float
@@ -86,7 +87,7 @@ class Posterior:
         level = float(of_values.sum() / of_ones.sum())
         weights = of_values - level * of_ones
         variance = max(float((values - level) @ weights) / len(values), LEAST_VARIANCE)
-        return cls(design, squared, level, variance, weights, values - noise * weights)
+        return cls(design, values, squared, level, variance, weights, values - noise * weights)
 
     def mean(self, inputs: Tensor) -> Tensor:
         return self.design.kernel(inputs, self.design.inputs) @ self.weights + self.level
@@ -101,9 +102,8 @@ class Posterior:
         Both follow from its derivative in K, which is (w w' / variance - K^-1) / 2.
         """
         design = self.design
-        twice = torch.cholesky_inverse(design.root).T.addr_(
-            self.weights, self.weights, beta=-1, alpha=1 / self.variance
-        )
+        inverse = torch.cholesky_inverse(design.root).T  # symmetric, so this only makes it row-major
+        twice = inverse.addr_(self.weights, self.weights, beta=-1, alpha=1 / self.variance)
         pairs = (twice * design.kernel.slope(self.squared)).fill_diagonal_(0)
         in_inputs = pairs @ design.inputs - pairs.sum(1, keepdim=True) * design.inputs
         return in_inputs, float(twice.trace()) * design.noise / 2

@@ -81,11 +81,11 @@ class StepFitSettings(StageSettings):
 
     knee: PositiveFloat = 1.5  # in medians above the best: larger values are squashed, lest they set the fit
     rate: Share = 0.06  # of the lengthscales' ratios and the rotation: slow, so that it averages over windows
-    axis: float = 0.5
     forgetting: Share = 0.01  # their pull toward isotropy, which bounds the frame's condition
-    length_range: Limits = (0.7, 30.0)  # in median distances to the window: neither spikes nor a singular covariance
+    # In median distances to the window. The floor makes ripples count as noise on a trend; the ceiling keeps the
+    # covariance from being singular.
+    length_range: Limits = (1.6, 30.0)
     least_noise: Shrinkage = 1e-11  # as a share of the signal's variance: about the least that float64 can factorise
-    noise_doubt: NonNegativeFloat = 0.03  # taken off the noise's slope, so that it falls where the data is silent
     length_strides: Limits = (0.03, 0.4)  # in log lengthscale: never frozen, and as fast as the radius can grow
     noise_strides: Limits = (0.2, 1.5)  # in log noise, which has many decades to cross
     stride_growth: Growth = 1.2  # Rprop's usual factor while a slope keeps its sign
@@ -142,9 +142,11 @@ class TrustExploitSettings(StageSettings):
     short_reach: Share = 0.5  # a step that pays but stops this short of the radius is near the optimum,
     short_shrinkage: Shrinkage = 0.93  # so the queries close in
     drowned: PositiveFloat = 0.5  # noise above this share of the forecast gain hides whether a step paid,
-    rough_shrinkage: Shrinkage = 0.97  # so the radius barely shrinks, and keeps averaging over the roughness
+    rough_shrinkage: Shrinkage = 0.95  # so the radius shrinks slowly, and keeps averaging over the roughness
     mostly_noise: PositiveFloat = 0.4  # noise above this share of the values' spread hides the trend too,
     rough_growth: Growth = 1.02  # so the radius creeps outward
+    batch: PositiveInt = 4  # results an iteration that these factors suit; more teach more, so the radius moves faster,
+    most_pace: Growth = 4.0  # but as one step is still the only test, by at most this power of a factor
 
 
 class FixedExploitSettings(StageSettings):

@@ -80,10 +80,10 @@ class StepFit(Stage):
 
         logs = gp.log_lengthscales
         length = float(logs.mean())
-        ratios = (logs - length) * (1 - settings.forgetting) - rate * settings.axis * _bounded(stretch)
+        ratios = (logs - length) * (1 - settings.forgetting) - rate / 2 * _bounded(stretch)
 
         self.length_stride = self._stride(self.length_stride, -float(stretch.sum()), settings.length_strides)
-        self.noise_stride = self._stride(self.noise_stride, in_noise - settings.noise_doubt, settings.noise_strides)
+        self.noise_stride = self._stride(self.noise_stride, in_noise, settings.noise_strides)
         extent = float(torch.linalg.vector_norm(inputs, dim=1).median()) or 1.0
         length += _clip(self.length_stride, *(math.log(share * extent) for share in settings.length_range))
         noise = _clip(gp.log_noise + self.noise_stride, math.log(settings.least_noise), 0)

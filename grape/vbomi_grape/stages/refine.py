@@ -105,10 +105,7 @@ class AscentRefine(Refine):
         for _ in range(settings.steps):
             moved, new_drop, new_slope = scored(inputs + strides * unit(slope))
             gained = new_drop > drop
-            inputs, drop, slope = (
-                moved.where(gained, inputs),
-                new_drop.where(gained, drop),
-                new_slope.where(gained, slope),
-            )
+            inputs, drop = moved.where(gained, inputs), new_drop.where(gained, drop)
+            slope = new_slope.where(gained, slope)
             strides = strides.where(gained, strides / 2)
         return torch.cat([inputs, starts])

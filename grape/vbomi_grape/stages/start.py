@@ -27,10 +27,6 @@ class UniformStart(Stage):
         return search.uniform(turn.wanted, turn.rng)
 
     def observe(self, search: Search, ids: list[int], points: Tensor, values: Tensor) -> None:
-        import os
-
-        if "F" in os.environ.get("X", "") and len(search.values) < 10:
-            return
         if search.model is None and (best := search.best_point()) is not None:
             search.iterate = best
 
@@ -41,8 +37,21 @@ class UniformStart(Stage):
 
 
 class LocalStart(UniformStart):
-    """The iterate itself, then a cloud around the best point so far, which already informs the gradient there."""
+    """The best point known, or else the iterate, and a cloud around it, which already informs the gradient."""
+
+    saved = ("centre",)
+
+    centre: Tensor | None  # fixed by the first draw: following the best point instead chases local minima
+
+    def __init__(self, settings: StartSettings) -> None:
+        super().__init__(settings)
+        self.reset()
+
+    def reset(self) -> None:
+        self.centre = None
 
     def draw(self, search: Search, turn: Turn) -> Tensor:
-        cloud = search.iterate + search.spread * search.normal(turn.wanted, turn.rng)
-        return search.unvisited(search.domain.project(torch.cat([search.iterate.unsqueeze(0), cloud])))[: turn.wanted]
+        if self.centre is None:
+            self.centre = search.iterate
+        cloud = self.centre + search.spread * search.normal(turn.wanted, turn.rng)
+        return search.unvisited(search.domain.project(torch.cat([self.centre.unsqueeze(0), cloud])))[: turn.wanted]

@@ -41,7 +41,7 @@ class GRAPE(Settings):
 
     kernel: Literal["matern", "squared_exponential"] = "matern"
     window: Annotated[int, Field(ge=4, le=5000)] | None = None  # results in the GP; None chooses by the dimension
-    spread: Annotated[float, Field(gt=0, le=1)] = 0.15  # of the first queries, per side: wide, yet seldom clipped
+    spread: Annotated[float, Field(gt=0, le=1)] = 0.12  # of the first queries, per side: wide, yet seldom clipped
     start: SerializeAsAny[StageSettings] = stages.LocalStartSettings()
     fit: SerializeAsAny[StageSettings] = stages.StepFitSettings()
     refine: SerializeAsAny[StageSettings] = stages.CandidateRefineSettings()
