@@ -23,7 +23,6 @@ STEP_RADIUS = 1.2  # the most that a result counts as differing from its batch: 
 INTERIOR = 0.6  # an optimum within this share of the reach is the surrogate's own, not the limit's
 ELITE_SHARE = 0.2  # of the step, when the surrogate's optimum beat the whole batch
 SHRINK = 0.6  # of the scale, when that optimum was also interior
-EXPAND = 0.0
 PATH_MEMORY = 0.6  # the scale answers to the last two or three steps
 SCALE_RATE = 0.2  # the most that the log of the scale falls in an ordinary iteration...
 MAX_EXCESS = 0.5  # ...and this share of it, the most that it rises
@@ -159,7 +158,7 @@ class MovingFrame(Frame):
         step = z[best].lerp(step, ELITE_SHARE) if won else step
         self.centre = self.to_box(step).clamp(0, 1)
         self.path = PATH_MEMORY * self.path + math.sqrt((1 - PATH_MEMORY**2) * effective) * step
-        self.scale = min(MAX_SCALE, self.scale * (SHRINK if won and interior else max(EXPAND * won, self._growth())))
+        self.scale = min(MAX_SCALE, self.scale * (SHRINK if won and interior else self._growth()))
         self._stretch(self._toward_ranks(offsets, pull, effective) + self._against_curvature(*curvature))
 
     def _growth(self) -> float:
@@ -188,4 +187,5 @@ class MovingFrame(Frame):
 
 
 def shorten(z: Tensor, limit: float) -> Tensor:
-    return z * (limit / z.norm(dim=-1, keepdim=True)).clamp_max(1)
+    lengths: Tensor = z.norm(dim=-1, keepdim=True)
+    return z * (limit / lengths).clamp_max(1)

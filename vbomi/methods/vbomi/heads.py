@@ -6,8 +6,8 @@ from torch import Tensor
 
 from vbomi.methods.vbomi.algebra import Algebra
 from vbomi.methods.vbomi.net import DTYPE
-from vbomi.methods.vbomi.replay import Window
 from vbomi.methods.vbomi.state import Stateful
+from vbomi.methods.vbomi.window import Window
 
 # Each group's prior variance, relative to the largest: where it starts, and its floor, from which it can soon return.
 # Simple groups start high, so that a first batch gives a slope and not a wild quadratic.
@@ -19,9 +19,10 @@ PRIORS = {
     "quadratic": (0.03, 1e-4),
     "noise": (0.01, 1e-8),
 }
-# A knee is where the values' scale turns logarithmic, in gaps from the best value to the median.
-LINEAR_KNEE = 100.0  # only penalties are squashed
-# The evidence picks one at each fit: low for steep walls, high for a quadratic, which squashing would spoil.
+PENALTY_GAPS = 100.0  # in raw units, values are capped this far above the best...
+MAX_RAW_VALUE = 1e100  # ...and at a size whose square is finite
+# Where the values' scale turns logarithmic, in gaps. The evidence picks one at each fit: low for steep walls,
+# and high for a quadratic, which squashing would spoil.
 KNEES = (0.3, 1.0, 3.0, 10.0, 100.0, 1e4)
 OFFSET_VARIANCE = 10.0  # the constant term is nearly free
 JITTER = 1e-11  # relative to each diagonal entry: keeps the factorisation alive on replicates and exact quadratics
@@ -34,17 +35,20 @@ class LinearHead(Stateful):
 
     eigenvalues: Tensor
     axes: Tensor
-    knee: float
 
     def __init__(self, dim: int, width: int, algebra: Algebra) -> None:
         super().__init__()
         self.algebra = algebra
         ones = torch.ones(dim, dtype=DTYPE)
-        self.remember(eigenvalues=0 * ones, axes=algebra.from_diagonal(ones), knee=LINEAR_KNEE)
+        self.remember(eigenvalues=0 * ones, axes=algebra.from_diagonal(ones))
 
     def forward(self, z: Tensor, features: Tensor, readout: torch.nn.Module) -> Tensor:
         values: Tensor = readout(features)
         return values.squeeze(-1)
+
+    def targets(self, window: Window) -> Tensor:
+        """What the MLP is trained on: raw values, so that beta means what it does in the paper."""
+        return window.capped(PENALTY_GAPS).clamp(-MAX_RAW_VALUE, MAX_RAW_VALUE)
 
     def solve(self, window: Window, features: Tensor, rng: np.random.Generator) -> None:
         """Adam has done it."""
@@ -59,6 +63,7 @@ class EvidenceHead(LinearHead):
     linear: Tensor
     neural: Tensor
     variances: Tensor
+    knee: float
 
     def __init__(self, dim: int, width: int, algebra: Algebra) -> None:
         super().__init__(dim, width, algebra)
@@ -66,14 +71,17 @@ class EvidenceHead(LinearHead):
         self.reset()
 
     def reset(self) -> None:
-        self.remember(variances=self.linear.new_tensor([start for start, _ in PRIORS.values()]))
+        self.remember(variances=self.linear.new_tensor([start for start, _ in PRIORS.values()]), knee=KNEES[-1])
+
+    def targets(self, window: Window) -> Tensor:
+        return window.squashed(self.knee)[0]
 
     def forward(self, z: Tensor, features: Tensor, readout: torch.nn.Module) -> Tensor:
         return z @ self.linear + self.algebra.times(z, self.axes).square() @ self.eigenvalues + features @ self.neural
 
     def solve(self, window: Window, features: Tensor, rng: np.random.Generator) -> None:
         """Solved in the dual, where the d^2 quadratic features cost no more than the linear ones."""
-        z, _, weights = window
+        z, weights = window.z, window.weights
         count, dim = z.shape
         features = features - weights @ features / weights.sum()
         squares = z.square() - 1
@@ -89,7 +97,7 @@ class EvidenceHead(LinearHead):
         gram = torch.addmm(quadratic_kernel, design, design.T, beta=float(priors[-1]))
         gram.diagonal().mul_(1 + JITTER).add_(noise)
         root = torch.linalg.cholesky(gram)
-        targets, log_jacobians = window.targets(z.new_tensor(KNEES)[:, None])
+        targets, log_jacobians = window.squashed(z.new_tensor(KNEES)[:, None])
         whitened = torch.linalg.solve_triangular(root, targets.T, upper=False)
         choice = int((log_jacobians - count * whitened.norm(dim=0).log()).argmax())
         self.knee, whitened = KNEES[choice], whitened[:, choice, None]

@@ -24,10 +24,11 @@ from vbomi.methods.vbomi.helper import Helper
 from vbomi.methods.vbomi.net import DTYPE
 from vbomi.methods.vbomi.ranks import centred_ranks
 from vbomi.methods.vbomi.repeats import replace_repeats
-from vbomi.methods.vbomi.replay import Replay, Window, excess
+from vbomi.methods.vbomi.replay import Replay
 from vbomi.methods.vbomi.settings import VBOMI
 from vbomi.methods.vbomi.state import Stateful
 from vbomi.methods.vbomi.surrogate import Surrogate
+from vbomi.methods.vbomi.window import Window
 
 ACTION_NETS = {"residual": ResidualActionNet, "plain": PlainActionNet}
 HEADS = {"evidence": EvidenceHead, "linear": LinearHead}
@@ -150,7 +151,7 @@ class VBOMIMethod(Stateful, Method):
         typical = values[rows][weights >= weights[: TYPICAL_BATCHES * self.batch_size][-1]]
         typical = typical if typical.isfinite().any() else values
         weights, rows = weights[: self.settings.window], rows[: self.settings.window]
-        return Window(z[rows], excess(values[rows], typical), weights)
+        return Window(z[rows], values[rows], weights, typical)
 
     def _restart(self, request: Request) -> None:
         self.frame.restart(request.rng)

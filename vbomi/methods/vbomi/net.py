@@ -15,7 +15,7 @@ DTYPE = torch.float64
 def mlp(*sizes: int, activation: type[nn.Module], bias: bool = True) -> nn.Sequential:
     """Linear layers of these sizes, with the activation between them."""
     layers = (nn.Linear(*pair, bias=bias, dtype=DTYPE) for pair in pairwise(sizes))
-    return nn.Sequential(*(part for layer in layers for part in (layer, activation())))[:-1]
+    return nn.Sequential(*[part for layer in layers for part in (layer, activation())][:-1])
 
 
 class Net(LightningModule):

@@ -1,6 +1,4 @@
-"""The replay buffer, and the window of it that the surrogate is fitted to."""
-
-from typing import NamedTuple
+"""The replay buffer."""
 
 import torch
 from torch import Tensor
@@ -10,22 +8,6 @@ from vbomi.methods.vbomi.net import DTYPE
 from vbomi.methods.vbomi.state import Stateful
 
 LARGEST = 1e300  # values are clipped to it, so that their differences are finite
-MAX_GAPS = 1e12  # a penalty counts as at most this many gaps from best to median
-
-
-class Window(NamedTuple):
-    z: Tensor  # (n, d), in the frame
-    excess: Tensor  # (n,), the values, free of their scale and shift
-    weights: Tensor  # (n,), in (0, 1]
-
-    def targets(self, knee: Tensor | float) -> tuple[Tensor, Tensor]:
-        """The values, logarithmic beyond `knee` and standardised, and the map's log Jacobian. Knees may be (k, 1)."""
-        shares = self.weights / self.weights.sum()
-        squashed = (self.excess / knee).asinh()
-        centred = squashed - (squashed * shares).sum(-1, keepdim=True)
-        spread = (centred.square() * shares).sum(-1, keepdim=True).sqrt()
-        slopes = (self.excess.square() + knee**2).rsqrt() / spread
-        return (centred / spread).nan_to_num(0, 0, 0), slopes.log().sum(-1)
 
 
 class Replay(Stateful):
@@ -60,16 +42,3 @@ class Replay(Stateful):
     def last(self, count: int) -> tuple[Tensor, Tensor]:
         start = len(self.values) - count
         return self.points[start:], self.values[start:]
-
-
-def excess(values: Tensor, typical: Tensor) -> Tensor:
-    """How far each value is above the best `typical` one, in gaps from that to their median.
-
-    It is the same for any scale and shift of the objective. A failure counts as the worst typical success.
-    """
-    typical = typical[typical.isfinite()]
-    best = typical.min()
-    gaps = typical[typical > best] - best
-    gap = gaps.median() if len(gaps) else 1.0
-    worst = ((typical.max() - best) / gap).clamp_min(1)
-    return ((values - best) / gap).where(values.isfinite(), worst).clamp(-MAX_GAPS, MAX_GAPS)

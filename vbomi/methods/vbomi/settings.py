@@ -36,7 +36,7 @@ class VBOMI(Settings):
     action_steps: Steps = 3
     """K_b. Few are needed, since the residual is kept from one iteration to the next."""
     action_rate: Rate = 5e-3
-    """As in the paper."""
+    """Above the paper's, as there are fewer steps."""
     beta: NonNegativeFloat = 1.0
     """The information term's weight is its root. At 1, a nat is worth a standard deviation of the objective."""
 
@@ -45,7 +45,7 @@ class VBOMI(Settings):
     helper_steps: Steps = 3
     """K_a. Few are needed, since the frame changes little from one iteration to the next."""
     helper_rate: Rate = 1e-2
-    """As in the paper."""
+    """Likewise."""
     helper_batch: Annotated[int, Field(ge=2, le=1024)] = 32
     """The most seeds that the helper and the action-net train on: the helper scores every pair."""
 
@@ -56,9 +56,9 @@ class VBOMI(Settings):
     surrogate_width: Width = 32
     """The MLP only has to supply what a quadratic misses."""
     surrogate_steps: Steps = 5
-    """K_s, as in the paper."""
+    """K_s. The last layer is solved exactly, so these steps only shape its features."""
     surrogate_rate: Rate = 3e-4
-    """Faster than the paper's, to keep up with the frame."""
+    """Slow, so that the features stay as they were when the evidence weighed them."""
     surrogate_batch: Rows | None = 128
     """Rows in a mini-batch; None is one real batch's worth. Up to this size a step is mostly overhead."""
     window: Rows = 400
@@ -67,7 +67,7 @@ class VBOMI(Settings):
     warmup_batches: PositiveInt = 1
     """W. The residual action-net searches well untrained, so one batch is enough."""
     warmup_steps: Steps = 10
-    """The surrogate's steps at the end of the warm-up: no more than usual, after so short a one."""
+    """The surrogate's steps at the end of the warm-up: few, after so short a one."""
     replay_batches: Annotated[int, Field(ge=2)] = 50
     """Batches in the replay buffer: enough to fill the window with small ones."""
 

@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from vbomi.methods.vbomi.heads import LinearHead
 from vbomi.methods.vbomi.net import Net, mlp
-from vbomi.methods.vbomi.replay import Window
+from vbomi.methods.vbomi.window import Window
 
 
 class Surrogate(Net):
@@ -27,7 +27,7 @@ class Surrogate(Net):
         """The K_s loop: squared error on mini-batches of the window, drawn by weight. Then the head is solved."""
         chances = (window.weights / window.weights.sum()).cpu().numpy()
         batches = torch.from_numpy(rng.choice(len(chances), (steps, batch_size), p=chances)).to(self.device)
-        targets, _ = window.targets(self.head.knee)
+        targets = self.head.targets(window)
         with torch.enable_grad():
             for rows in batches:
                 self.descend(functional.mse_loss(self.layers(window.z[rows]).squeeze(-1), targets[rows]))
