@@ -44,23 +44,28 @@ class Ledger:
 
     def sync(self) -> None:
         """Read what this or any other process has committed."""
+        if self.latest and self.store.directory is None:
+            return  # no one else can write to a study in memory
         with self.store.mutex:
-            for event in self.store.events_after(self.latest):
-                self.latest += 1
-                self._apply(event)
+            self._apply_all(self.store.events_after(self.latest))
 
     @contextmanager
     def writing(self) -> Iterator[list[Event]]:
         """Inside the block the ledger is current, and no other process can write."""
-        with self.store.writing() as events:
-            self.sync()
-            yield events
-        self.sync()
+        with self.store.mutex:
+            with self.store.writing() as events:
+                self.sync()
+                yield events
+            self._apply_all(events)
 
     def write(self, event: Event) -> None:
-        with self.store.writing() as events:
+        with self.writing() as events:
             events.append(event)
-        self.sync()
+
+    def _apply_all(self, events: list[Event]) -> None:
+        for event in events:
+            self.latest += 1
+            self._apply(event)
 
     def _apply(self, event: Event) -> None:
         match event["kind"]:

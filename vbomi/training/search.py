@@ -74,10 +74,9 @@ class Search(LightningModule):
 
     def _ask(self) -> list[Trial]:
         study = self.study
-        study.feed()
-        if self.method is not study.replay.method:  # it is built anew when the study's past changes
-            self.method = study.replay.method
-            self.method.trainer = self.trainer
+        method = getattr(study.replay, "method", None)
+        if method is not None and method is not self.method:  # it is built anew when the study's past changes
+            self.method, method.trainer = method, self.trainer
         # Queued points go alone, so that the method starts from their results.
         count = min(study.batch_size, len(study.ledger.queue) or study.batch_size)
         return study.ask(self._within_budget(count, study.ledger.asked), origin="fit")
