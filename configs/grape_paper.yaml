@@ -16,6 +16,7 @@ method:
     steps: 30             # the cap
     threshold: 0.005      # tau_thresh
   restart: null
+  survey: null
 budget: 200
 seed: 0
 directory: ../runs/grape_paper

@@ -46,19 +46,38 @@ class Loop(Stateful):
         search.forget_distant()
 
     def propose(self, ids: range, pending: Tensor, rng: np.random.Generator) -> Tensor:
-        search = self.search
+        points = self.plan(ids, pending, rng)
+        lacking = len(ids) - len(points)
+        return torch.cat([points, self.search.uniform(lacking, rng)]) if lacking else points
+
+    def plan(self, ids: range, pending: Tensor, rng: np.random.Generator) -> Tensor:
+        """A point for each id, or fewer if the stages run out of new ones."""
         if len(pending):
-            search.visited.add(pending)
-        turn, batches = Turn(ids, pending, rng), []
+            self.search.visited.add(pending)
+        turn, batches = Turn(ids, pending, rng), [pending[:0]]
         for _ in range(MOST_TURNS):
             if len(self.queue):
                 batches.append(points := self._take(turn.wanted))
                 if len(points) == turn.wanted:
-                    return torch.cat(batches)
+                    break
                 turn = Turn(turn.ids[len(points) :], torch.cat([turn.pending, points]), rng)
             elif (planned := self._advance(turn)) is not None:
                 self.queue = planned
-        return torch.cat([*batches, search.uniform(turn.wanted, rng)])
+        return torch.cat(batches)
+
+    def move(self, iterate: Tensor, points: Tensor, values: Tensor) -> None:
+        """The objective has become another, of which these results are known. Begin a descent on it."""
+        self.search.begin(iterate, first_id=0)
+        self.search.visited.clear()
+        self.queue = self.search.no_points()
+        self._reset_stages()
+        if len(values):
+            self.search.visited.add(points)
+            self.search.record(points, values)
+
+    def _reset_stages(self) -> None:
+        for stage in self.stages.values():
+            stage.reset()
 
     def _take(self, count: int) -> Tensor:
         """The new points among the queue's first `count`."""
@@ -79,8 +98,7 @@ class Loop(Stateful):
             return self._fit(turn)
         points = stage.run(search, turn)
         if search.model is None:
-            for stage in self.stages.values():
-                stage.reset()
+            self._reset_stages()
         return points
 
     def _begin_descent(self, turn: Turn) -> Tensor | None:

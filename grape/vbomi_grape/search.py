@@ -31,7 +31,7 @@ def inside_cube(points: Tensor) -> Tensor:
 class Search(Stateful):
     """One local descent at a time. It keeps a bounded number of results, those nearest the iterate."""
 
-    saved = ("points", "values", "unmodelled", "iterate", "radius", "first_id", "restarts", "_model", "_visited")
+    saved = ("points", "values", "unmodelled", "iterate", "radius", "first_id", "restarts", "_model")
 
     points: Tensor  # (n, d)
     values: Tensor  # (n,), NaN for a failure
@@ -111,20 +111,11 @@ class Search(Stateful):
         rows = self.visited.new_rows(points)
         return points if len(rows) == len(points) else points[rows]
 
-    # The model and the fingerprints, as the plain values that can be saved.
-
     @property
     def _model(self) -> list[Any] | None:
+        """As the plain values that can be saved."""
         return None if self.model is None else self.model.to_state()
 
     @_model.setter
     def _model(self, state: list[Any] | None) -> None:
         self.model = None if state is None else Model.from_state(self.gp.kernel, state)
-
-    @property
-    def _visited(self) -> Tensor:
-        return self.visited.to_state()
-
-    @_visited.setter
-    def _visited(self, state: Tensor) -> None:
-        self.visited.load(state)

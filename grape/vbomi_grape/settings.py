@@ -13,6 +13,7 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    field_validator,
 )
 
 if TYPE_CHECKING:
@@ -49,16 +50,22 @@ class CustomSettings(StageSettings):
 
     name: Annotated[str, Field(pattern=r"^[\w.]+:[\w.]+$")]
 
-    def build(self) -> "Stage":
+    @field_validator("name")
+    @classmethod
+    def _names_a_stage(cls, name: str) -> str:
         from vbomi_grape.stage import Stage
 
         try:
-            kind = resolve_name(self.name)
+            kind = resolve_name(name)
         except (ImportError, AttributeError) as error:
-            raise ValueError(f"the stage {self.name!r} cannot be imported: {error}") from error
+            raise ValueError(f"the stage {name!r} cannot be imported: {error}") from error
         if not (isinstance(kind, type) and issubclass(kind, Stage)):
-            raise ValueError(f"the stage {self.name!r} is not a subclass of Stage")
-        return kind(**self.__pydantic_extra__)
+            raise ValueError(f"the stage {name!r} is not a subclass of Stage")
+        return name
+
+    def build(self) -> "Stage":
+        built: Stage = resolve_name(self.name)(**self.__pydantic_extra__)
+        return built
 
 
 class StartSettings(StageSettings):
@@ -169,3 +176,35 @@ class RestartSettings(StageSettings):
     least_gain: NonNegativeFloat = 1e-3  # as a share of the spread of the window's values
     least_radius: PositiveFloat = 1e-9  # the descent has converged
     margin: Annotated[float, Field(ge=0, le=0.5)] = 0.2  # a new start keeps off the walls, to fit its first queries
+
+
+class SurveySettings(BaseModel):
+    """Of the search of steps, choices and pools. On real tables of experiments, none of these was delicate."""
+
+    model_config = StageSettings.model_config
+
+    queries: Annotated[int, Field(ge=2)] = 3  # results before the model takes over; its own variance explores well
+    draws: PositiveInt = 16  # for each of those, of which the farthest from the others is taken
+    window: Annotated[int, Field(ge=4, le=5000)] = 200  # results in the GP
+
+    # The model.
+    knee: PositiveFloat = 1.5  # in medians above the best: larger values are squashed
+    length: PositiveFloat = 1.5  # the prior's lengthscale, in typical distances: long, so that main effects lead
+    label_weight: PositiveFloat = 0.6  # another choice is then about as far away as the other end of a range
+    noise: Shrinkage = 0.003  # the prior's, as a share of the signal's variance
+    # The priors' deviations, in logs: of the noise, and of the shared, each parameter's and each coordinate's length.
+    deviations: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = (2.0, 0.7, 0.5, 0.4)
+    steps: PositiveInt = 2  # of the fit for each new result, from where the last fit ended,
+    most_steps: PositiveInt = 12  # and for a whole batch
+
+    # The choice of a query.
+    caution: PositiveFloat = 0.35  # 0 is GRAPE's P and 1 the expected improvement, which settles too soon
+    candidates: PositiveInt = 512  # four times as many did no better
+    rounds: PositiveInt = 2  # of neighbours: those of the best result, then those of the best candidate
+    shortlist: PositiveInt = 16  # candidates that a round keeps for each query
+    moves: Limits = (0.01, 0.5)  # of a candidate's fine coordinates, per side
+
+    # Beside a descent, where there are fine coordinates.
+    roams_up_to: NonNegativeInt = 12  # of those; one GP cannot cover more, so the descent starts at once
+    alone: NonNegativeInt = 60  # results before the descent starts otherwise: it needs a good choice to pay
+    descent_share: Share = 0.8  # of the queries from then on

@@ -4,14 +4,15 @@ from array import array
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 GRID = 999_999_999_989  # points within 1e-12 are the same; odd, so that a corner keeps all 64 bits
 FAR = 1e6  # outside the cube, coordinates are cut here so that they fit an integer
 
 
-class Visited:
+class Visited(nn.Module):
     def __init__(self, dim: int) -> None:
+        super().__init__()
         # The same weights in every process, as fingerprints are saved: this is a hash, not a draw.
         self._weights = np.random.PCG64(dim).random_raw(dim).view(np.int64) | 1
         self._ordered = array("q")  # saving this is a copy, where saving the set would be a loop
@@ -28,6 +29,9 @@ class Visited:
         """The rows that were never visited, and that repeat no earlier row."""
         return list(self._first_rows(points).values())
 
+    def clear(self) -> None:
+        self.set_extra_state(torch.empty(0))
+
     def _first_rows(self, points: Tensor) -> dict[int, int]:
         cells = (points.clamp(-FAR, FAR) * GRID).long().cpu().numpy()
         rows: dict[int, int] = {}
@@ -36,9 +40,9 @@ class Visited:
                 rows.setdefault(fingerprint, row)
         return rows
 
-    def to_state(self) -> Tensor:
+    def get_extra_state(self) -> Tensor:
         return torch.from_numpy(np.array(self._ordered, dtype=np.int64))
 
-    def load(self, state: Tensor) -> None:
+    def set_extra_state(self, state: Tensor) -> None:
         self._ordered = array("q", state.tolist())
         self._known = set(self._ordered)

@@ -21,7 +21,7 @@ def test_a_mapping_without_a_name_adjusts_the_forms_own_stage():
     assert GRAPE.paper(exploit={"steps": 3}).exploit == GRAPE.paper().exploit.model_copy(update={"steps": 3})
 
 
-@pytest.mark.parametrize("settings", [GRAPE(), GRAPE.paper(), GRAPE(refine={"name": "mine:Refine", "size": [1, 2]})])
+@pytest.mark.parametrize("settings", [GRAPE(), GRAPE.paper(), GRAPE(refine={"name": "vbomi:Stage", "size": [1, 2]})])
 def test_settings_survive_json(settings):
     assert GRAPE(**json.loads(settings.model_dump_json())) == settings
 
@@ -36,7 +36,7 @@ def test_settings_survive_json(settings):
         ({"fit": {"length_range": [3, 1]}}, "lower limit comes first"),
         ({"refine": "trust"}, "unknown stage 'trust'; give candidates, ascent or module:Class"),
         ({"refine": GRAPE().exploit}, "unknown stage 'trust'"),
-        ({"refine": {"name": "mine:Refine", "size": object()}}, "JSON"),
+        ({"refine": {"name": "vbomi:Stage", "size": object()}}, "JSON"),
         ({"fit": None}, "fit"),
     ],
 )

@@ -16,11 +16,15 @@ from vbomi.space.product import Product
 
 SHORTLIST = 16  # a point that was already tried is replaced by the nearest of this many neighbours
 MOVES = (1, 2, 3, 6)  # how many parameters a neighbour changes; the later ones serve when the nearer are used up
+FINE_LEVELS = 50  # with more than this, a descent finds a stepped number sooner than a search of neighbours
+ROWS_SURVEYED = 2000  # of a pool, to find which features are one-hot
 ROWS_AT_ONCE = 256  # bounds the table of distances from a batch to a pool
 
 
 class DiscreteDomain(Domain, ABC):
-    continuous: Tensor  # (d,), whether a coordinate can take any value
+    fine: Tensor  # (d,), whether a coordinate is continuous, or has so many levels that it has a slope
+    labels: Tensor  # (d,), whether it is one-hot or binary
+    groups: Tensor  # (d,), the number of its parameter, which the coordinates of a choice share
 
     @abstractmethod
     def near(self, point: Tensor, count: int, rng: np.random.Generator) -> Tensor:
@@ -44,8 +48,12 @@ class MixedDomain(DiscreteDomain):
     def __init__(self, space: Product) -> None:
         super().__init__(space.dim)
         self.space = space
-        self.continuous = torch.arange(space.dim) < space.numeric.stop
-        self.continuous[space.axes.stepped] = False
+        self.labels = torch.arange(space.dim) >= space.numeric.stop
+        self.fine = ~self.labels
+        self.fine[space.axes.stepped[space.axes.last_level < FINE_LEVELS]] = False
+        starts = ~self.labels
+        starts[[block.start for block in space.blocks]] = True
+        self.groups = starts.cumsum(0) - 1
         self._tried: set[bytes] = set()
 
     def sample(self, count: int, rng: np.random.Generator) -> Tensor:
@@ -122,14 +130,16 @@ class PoolDomain(DiscreteDomain):
 
     def __init__(self, pool: Pool) -> None:
         super().__init__(pool.dim)
-        self.continuous = torch.zeros(pool.dim, dtype=torch.bool)
         self._features = torch.from_numpy(pool.features)
+        self.fine = torch.zeros(pool.dim, dtype=torch.bool)
+        self.labels, self.groups = _one_hot_runs(self._features[:: 1 + pool.size // ROWS_SURVEYED])
         self._half_norms = torch.linalg.vector_norm(self._features, dim=1).square() / 2
         self._barred = torch.zeros_like(self._half_norms)  # infinite for a tried row
 
     def sample(self, count: int, rng: np.random.Generator) -> Tensor:
         rows = np.flatnonzero(self._barred.numpy() == 0)
-        return self._features[rng.choice(rows, count, replace=count > len(rows))].double()
+        rows = rows if len(rows) else np.arange(len(self._barred))
+        return self._features[np.resize(rng.choice(rows, min(count, len(rows)), replace=False), count)].double()
 
     def project(self, points: Tensor) -> Tensor:
         rows = [self._remoteness(part).argmin(1) for part in points.reshape(-1, self.dim).split(ROWS_AT_ONCE)]
@@ -156,6 +166,16 @@ class PoolDomain(DiscreteDomain):
     def _remoteness(self, points: Tensor) -> Tensor:
         """Orders the rows as their distance from each point does, (points, rows)."""
         return torch.addmm(self._half_norms, points.to(self._features), self._features.T, alpha=-1)
+
+
+def _one_hot_runs(features: Tensor) -> tuple[Tensor, Tensor]:
+    """Which columns are binary, and a group for each. Neighbouring ones that are never 1 together share theirs."""
+    binary = ((features == 0) | (features == 1)).all(0)
+    starts, ones = torch.ones_like(binary), features[:, 0]
+    for column in binary.nonzero()[:, 0].tolist():
+        starts[column] = column == 0 or not binary[column - 1] or bool((ones + features[:, column]).max() > 1)
+        ones = features[:, column] if starts[column] else ones + features[:, column]
+    return binary, starts.cumsum(0) - 1
 
 
 def domain_of(space: Space) -> Domain:

@@ -6,20 +6,30 @@ import torch
 from torch import Tensor
 
 from vbomi.methods.contract import History, Method, Request
+from vbomi.methods.discrete import DiscreteDomain
 from vbomi.methods.domain import Domain
 from vbomi.methods.grape.settings import GRAPE, STAGES
 from vbomi.methods.settings import Plan
+from vbomi_grape import search
 from vbomi_grape.kernels import KERNELS
 from vbomi_grape.loop import Loop
-from vbomi_grape.search import Search
+from vbomi_grape.mixed import MixedLoop
 
 
 class GrapeMethod(Method):
     def __init__(self, settings: GRAPE, domain: Domain, plan: Plan) -> None:
         super().__init__(domain, plan)
-        search = Search(domain, KERNELS[settings.kernel], settings.window_for(domain.dim), settings.spread)
+        kernel = KERNELS[settings.kernel]
         stages = {role: stage.build() for role in STAGES if (stage := getattr(settings, role)) is not None}
-        self.loop = Loop(search, stages)
+
+        def loop_on(part: search.Domain) -> Loop:
+            return Loop(search.Search(part, kernel, settings.window_for(part.dim), settings.spread), stages)
+
+        self.loop: Loop | MixedLoop
+        if isinstance(domain, DiscreteDomain) and settings.survey:
+            self.loop = MixedLoop(settings.survey, domain, kernel, loop_on)
+        else:
+            self.loop = loop_on(domain)
         self.uses_autograd = any(stage.uses_autograd for stage in stages.values())
 
     def observe(self, history: History) -> None:

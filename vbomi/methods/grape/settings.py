@@ -47,11 +47,13 @@ class GRAPE(Settings):
     refine: SerializeAsAny[StageSettings] = stages.CandidateRefineSettings()
     exploit: SerializeAsAny[StageSettings] = stages.TrustExploitSettings()
     restart: SerializeAsAny[StageSettings] | None = stages.RestartSettings()
+    survey: stages.SurveySettings | None = stages.SurveySettings()  # of discrete spaces; None rounds a descent's points
 
     @classmethod
     def paper(cls, **overrides: Any) -> Self:
         """The paper's form. A mapping without a `name` adjusts the paper's stage."""
-        settings: dict[str, Any] = {"window": WINDOW_LIMITS[1], "restart": None, **PAPER_STAGES, **overrides}
+        settings: dict[str, Any] = {"window": WINDOW_LIMITS[1], "restart": None, "survey": None}
+        settings |= PAPER_STAGES | overrides
         for role, name in PAPER_STAGES.items():
             if isinstance(settings[role], dict):
                 settings[role] = {"name": name, **settings[role]}

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from vbomi.methods.contract import History, Method, Request
+from vbomi.methods.discrete import DiscreteDomain
 from vbomi.methods.domain import Domain
 from vbomi.methods.settings import Plan
 from vbomi.methods.vbomi.acquisition import Acquisition
@@ -21,6 +22,7 @@ from vbomi.methods.vbomi.algebra import Dense, Diagonal
 from vbomi.methods.vbomi.frames import Frame, MovingFrame
 from vbomi.methods.vbomi.heads import EvidenceHead, LinearHead
 from vbomi.methods.vbomi.helper import Helper
+from vbomi.methods.vbomi.neighbours import with_neighbours
 from vbomi.methods.vbomi.net import DTYPE
 from vbomi.methods.vbomi.ranks import centred_ranks
 from vbomi.methods.vbomi.repeats import replace_repeats
@@ -94,7 +96,14 @@ class VBOMIMethod(Stateful, Method):
         self.started = True
         points = self.domain.project(self.frame.to_box(self.action_net(seeds)))
         known = torch.cat([self.replay.points, request.pending.to(points)])
+        x, values = self.replay.last(self.replay.current)
+        if isinstance(self.domain, DiscreteDomain) and self.warm and values.isfinite().any():
+            points = with_neighbours(points, known, x[values.argmin()], self._predict, self.domain, request.rng)
         return replace_repeats(points, known, self.frame, self.domain, request.rng)
+
+    def _predict(self, x: Tensor) -> Tensor:
+        values: Tensor = self.surrogate(self.frame.locate(x))
+        return values
 
     def _train_on_surrogate(self, seeds: Tensor) -> None:
         """The K_a and K_b loops, which make no real query."""

@@ -1,0 +1,74 @@
+"""The survey's hyperparameters, at their most probable values.
+
+A few dozen results cannot settle a lengthscale for each coordinate, so its log is a sum of terms with normal priors:
+one that all coordinates share, one for its parameter, and one of its own. The noise has a term too.
+"""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vbomi_grape.kernels import Kernel
+from vbomi_grape.posterior import Posterior
+from vbomi_grape.settings import SurveySettings
+from vbomi_grape.stateful import Stateful
+
+if TYPE_CHECKING:
+    from vbomi_grape.survey import DiscreteDomain
+
+SAMPLE = 64  # points that measure the domain's size
+STRIDES = (0.02, 0.5)  # the least and the greatest Rprop step, in prior deviations
+STRIDE_GROWTH, STRIDE_CUT = 1.2, 0.5  # while a slope's sign holds, and when it turns
+FARTHEST = 6.0  # prior deviations; beyond them the covariance could not be factorised
+
+
+class Scales(Stateful):
+    saved = ("terms", "strides", "groups", "stretch")
+
+    terms: Tensor  # in prior deviations: noise, shared, each parameter, each coordinate
+    strides: Tensor  # each term's latest step, with its sign
+    groups: Tensor
+    stretch: Tensor  # the prior's median of 1 / lengthscale, (d,)
+
+    def __init__(self, settings: SurveySettings, domain: "DiscreteDomain") -> None:
+        super().__init__()
+        self.settings, self.groups = settings, domain.groups
+        self.sizes = [1, 1, int(domain.groups.max()) + 1, domain.dim]
+        self.terms = torch.zeros(sum(self.sizes), dtype=torch.float64)
+        self.strides = torch.full_like(self.terms, STRIDES[1])
+        weights = torch.where(domain.labels, settings.label_weight, 1.0).double()
+        spread = (domain.sample(SAMPLE, np.random.default_rng(0)) * weights).var(0).sum()  # a measure, not a draw
+        self.stretch = weights / (settings.length * math.sqrt(2 * float(spread)) or 1.0)
+
+    def inputs(self, points: Tensor) -> Tensor:
+        _, shared, by_parameter, own = self._logs()
+        return points * (self.stretch * (-shared - by_parameter[self.groups] - own).exp())
+
+    def fit(self, kernel: Kernel, points: Tensor, values: Tensor, steps: int) -> Posterior:
+        for _ in range(steps):
+            self._climb(self._posterior(kernel, points, values))
+        return self._posterior(kernel, points, values)
+
+    def _logs(self) -> list[Tensor]:
+        parts = zip(self.terms.split(self.sizes), self.settings.deviations, strict=True)
+        return [terms * deviation for terms, deviation in parts]
+
+    def _posterior(self, kernel: Kernel, points: Tensor, values: Tensor) -> Posterior:
+        noise = self.settings.noise * math.exp(self._logs()[0])
+        return Posterior.given(kernel, self.inputs(points), values, noise)
+
+    def _climb(self, posterior: Posterior) -> None:
+        in_inputs, in_noise = posterior.likelihood_slopes()
+        own = -(posterior.design.inputs * in_inputs).sum(0)
+        by_parameter = own.new_zeros(self.sizes[2]).index_add_(0, self.groups, own)
+        parts = zip(
+            (own.new_tensor([in_noise]), own.sum()[None], by_parameter, own), self.settings.deviations, strict=True
+        )
+        slopes = torch.cat([slope * deviation for slope, deviation in parts]) - self.terms
+        factors = torch.where(slopes * self.strides > 0, STRIDE_GROWTH, STRIDE_CUT)
+        # No step outruns its slope, which is about the distance to the peak where the prior dominates.
+        self.strides = (self.strides.abs() * factors).clamp(*STRIDES).copysign(slopes)
+        self.terms = (self.terms + self.strides.abs().minimum(slopes.abs()).copysign(slopes)).clamp(-FARTHEST, FARTHEST)

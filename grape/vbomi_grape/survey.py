@@ -1,0 +1,136 @@
+"""The search of a discrete domain, where there is no gradient: one GP over all of it scores valid candidates."""
+
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vbomi_grape.kernels import Kernel, squared_distances
+from vbomi_grape.posterior import Posterior
+from vbomi_grape.scales import Scales
+from vbomi_grape.scores import Scores
+from vbomi_grape.search import Domain, inside_cube
+from vbomi_grape.settings import SurveySettings
+from vbomi_grape.stateful import Stateful
+from vbomi_grape.values import LARGEST, Warp, measured
+from vbomi_grape.visited import Visited
+
+CHUNK = 32  # queries chosen from one set of candidates
+CANDIDATE_NUMBERS = 2**20  # bounds the candidates in many dimensions
+FEWEST_CANDIDATES = 2 * CHUNK
+
+
+class DiscreteDomain(Domain, Protocol):
+    fine: Tensor  # (d,), the coordinates with a usable gradient
+    labels: Tensor  # (d,), the coordinates that are one-hot or binary
+    groups: Tensor  # (d,), the parameter that each coordinate belongs to
+
+    def near(self, point: Tensor, count: int, rng: np.random.Generator) -> Tensor: ...
+
+
+class Survey(Stateful):
+    saved = ("points", "values", "unfitted")
+
+    points: Tensor
+    values: Tensor  # NaN for a failure
+    unfitted: int  # results since the scales were last fitted
+
+    def __init__(self, settings: SurveySettings, domain: DiscreteDomain, kernel: Kernel) -> None:
+        super().__init__()
+        self.settings, self.domain, self.kernel = settings, domain, kernel
+        self.scales = Scales(settings, domain)
+        self.points = torch.empty(0, domain.dim, dtype=torch.float64)
+        self.values = torch.empty(0, dtype=torch.float64)
+        self.unfitted = 0
+        self.candidates = max(FEWEST_CANDIDATES, min(settings.candidates, CANDIDATE_NUMBERS // domain.dim))
+        # Among many fine coordinates a jump never pays, and hides what a change of level did. The descent moves them.
+        self.roams = int(domain.fine.sum()) <= settings.roams_up_to
+
+    def observe(self, points: Tensor, values: Tensor) -> None:
+        """Of more results than the window holds, those nearest the best are kept."""
+        self.points = torch.cat([self.points, points])
+        self.values = torch.cat([self.values, values.clamp(-LARGEST, LARGEST)])
+        self.unfitted += len(values)
+        if len(self.values) > self.settings.window:
+            distances = (self.scales.inputs(self.points - self.points[self.best_row()])).norm(dim=1)
+            rows = distances.argsort(stable=True)[: self.settings.window].sort().values
+            self.points, self.values = self.points[rows], self.values[rows]
+
+    def best_row(self) -> int:
+        """Results outside the cube count only if none is in it."""
+        values = self.values.nan_to_num(torch.inf)
+        inside = values.where(inside_cube(self.points), torch.inf)
+        return int((inside if inside.min() < torch.inf else values).argmin())
+
+    def propose(self, count: int, pending: Tensor, visited: Visited, rng: np.random.Generator) -> Tensor:
+        """Up to `count` points that were never visited; fewer only if the domain is all but used up."""
+        posterior, chosen = self._fit(), pending[:0]
+        while len(chosen) < count:
+            others, wanted = torch.cat([pending, chosen])[-self.settings.window :], min(CHUNK, count - len(chosen))
+            if posterior is None:
+                points = self._spread(wanted, torch.cat([self.points, others]), visited, rng)
+            else:
+                points = self._promising(wanted, posterior, others, visited, rng)
+            if not visited.add(points):
+                break
+            chosen = torch.cat([chosen, points])
+        return chosen
+
+    def _fit(self) -> Posterior | None:
+        """None while there is too little to model. A failure counts as the worst value."""
+        if len(self.values) < self.settings.queries:
+            return None
+        usable = measured(self.values)
+        known = self.values[usable]
+        if not len(known) or (known.min() == known.max() and usable.all()):
+            return None
+        warped = Warp.squashing(known, self.settings.knee)(self.values)
+        values = warped.where(usable, max(1.0, float(warped[usable].max())))
+        steps, self.unfitted = min(self.unfitted * self.settings.steps, self.settings.most_steps), 0
+        return self.scales.fit(self.kernel, self.points, values, steps)
+
+    def _spread(self, count: int, known: Tensor, visited: Visited, rng: np.random.Generator) -> Tensor:
+        """Each point is the farthest from those before it, of a few draws."""
+        draws = self.domain.sample(self.settings.draws * count, rng).to(known)
+        if not self.roams:
+            draws = self.domain.project(draws.masked_fill(self.domain.fine, 0.5))
+        draws = draws[visited.new_rows(draws)]
+        inputs, rows = self.scales.inputs(draws), []
+        clearance = torch.full_like(inputs[:, 0], torch.inf)
+        if len(known):
+            clearance = squared_distances(inputs, self.scales.inputs(known)).amin(1)
+        for _ in range(min(count, len(draws))):
+            rows.append(int(clearance.argmax()))
+            clearance = clearance.minimum((inputs - inputs[rows[-1]]).square().sum(1))
+            clearance[rows] = -1
+        return draws[rows]
+
+    def _promising(
+        self, count: int, posterior: Posterior, others: Tensor, visited: Visited, rng: np.random.Generator
+    ) -> Tensor:
+        """Candidates come from all over and from beside the best point, and then from beside the best candidate."""
+        design = posterior.design.including(self.scales.inputs(others))
+        candidates = self.domain.sample(self.candidates, rng).to(others) if self.roams else others[:0]
+        anchor = self.points[self.best_row()]
+        for _ in range(self.settings.rounds):
+            candidates = torch.cat([candidates, self._around(anchor, rng)])
+            candidates = candidates[visited.new_rows(candidates)]
+            if not len(candidates):
+                return candidates
+            scores = Scores(posterior, design, self.scales.inputs(candidates), self.settings.caution)
+            top = scores.current().topk(min(len(candidates), self.settings.shortlist * count)).indices
+            candidates, anchor = candidates[top], candidates[top[0]]
+        scores = Scores(posterior, design, self.scales.inputs(candidates), self.settings.caution)
+        return candidates[[scores.take_best() for _ in range(min(count, len(candidates)))]]
+
+    def _around(self, anchor: Tensor, rng: np.random.Generator) -> Tensor:
+        """Its neighbours, and copies of it and of them with the fine coordinates moved, at many scales."""
+        neighbours = self.domain.near(anchor, self.candidates // 2, rng)
+        if not (self.roams and self.domain.fine.any()):
+            return neighbours
+        moved = torch.cat([neighbours[::2], anchor.expand(self.candidates // 4, -1)])
+        shortest, longest = np.log(self.settings.moves)
+        lengths = np.exp(rng.uniform(shortest, longest, (len(moved), 1)))
+        steps = torch.from_numpy(lengths * rng.standard_normal(moved.shape) * (rng.random(moved.shape) < 0.5))
+        return torch.cat([neighbours[1::2], self.domain.project(moved + (steps * self.domain.fine).to(moved))])

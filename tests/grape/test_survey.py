@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+import torch
+from torch.testing import assert_close
+
+from vbomi import Choice, Real
+from vbomi.methods.discrete import MixedDomain
+from vbomi.space import Named
+from vbomi_grape.kernels import KERNELS
+from vbomi_grape.posterior import Posterior
+from vbomi_grape.scales import Scales
+from vbomi_grape.scores import Scores
+from vbomi_grape.settings import SurveySettings
+
+KERNEL = KERNELS["matern"]
+
+
+@pytest.fixture
+def posterior_and_candidates():
+    inputs, candidates = torch.from_numpy(np.random.default_rng(0).random((40, 3))).split([12, 28])
+    return Posterior.given(KERNEL, 3 * inputs, (4 * inputs).sin().sum(1), noise=1e-3), 3 * candidates
+
+
+def test_at_caution_1_the_score_is_the_expected_improvement(posterior_and_candidates):
+    posterior, candidates = posterior_and_candidates
+    scores = Scores(posterior, posterior.design, candidates, caution=1)
+    deviation = (posterior.variance * scores.variances).sqrt()
+    gain = (posterior.fitted.min() - posterior.mean(candidates)) / deviation
+    normal = torch.distributions.Normal(0.0, 1.0)
+    expected = deviation * (gain * normal.cdf(gain) + normal.log_prob(gain).exp())
+    assert_close(scores.current().exp() * posterior.variance**0.5, expected, rtol=1e-6, atol=1e-12)
+
+
+def test_taking_candidates_leaves_the_variances_that_refactorising_gives(posterior_and_candidates):
+    posterior, candidates = posterior_and_candidates
+    scores = Scores(posterior, posterior.design, candidates, caution=1)
+    taken = [scores.take_best() for _ in range(5)]
+    assert len(set(taken)) == 5
+    assert_close(
+        scores.variances, Scores(posterior, posterior.design.including(candidates[taken]), candidates, 1).variances
+    )
+
+
+def test_the_scales_find_the_parameter_that_matters():
+    domain = MixedDomain(
+        Named({"x": Real(0, 1), "y": Real(0, 1), "a": Choice(["a", "b", "c"]), "b": Choice([1, 2, 3])})
+    )
+    scales, points = Scales(SurveySettings(), domain), domain.sample(60, np.random.default_rng(0))
+    scales.fit(KERNEL, points, (5 * points[:, 0]).sin() + 2 * points[:, 2], steps=60)
+    x, y, a, _, _, b, _, _ = scales.inputs(torch.ones(8, dtype=torch.float64))
+    assert x > 4 * y
+    assert a > 4 * b
