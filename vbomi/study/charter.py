@@ -25,6 +25,11 @@ class Terms(Record):
     budget: Count | None = None
     batch_size: Count | None = None
 
+    @field_validator("direction", mode="before")
+    @classmethod
+    def _any_spelling(cls, direction: Any) -> Any:
+        return direction.lower().replace("ise", "ize") if isinstance(direction, str) else direction
+
     @field_validator("method")
     @classmethod
     def _as_settings(cls, method: Any) -> Settings | None:

@@ -29,6 +29,7 @@ class Ledger:
         self.pending: dict[int, Trial] = {}
         self.queue: list[Stored] = []
         self.imported: Counter[str] = Counter()
+        self.twins: list[tuple[Trial, Trial]] = []  # trials and their near repeats, which show any noise
         self.asked = 0
         self.epoch = 0
         self.asks: list[Ask] = []  # this epoch's
@@ -106,6 +107,8 @@ class Ledger:
             self._new_trial(event["origin"], stored)
         self.asked += len(event["params"])
         del self.queue[: event["queued"]]
+        if "twin_of" in event:
+            self.twins.append((self.trials[event["twin_of"]], self.trials[first - 1]))
         if event["after"] >= self.epoch:
             self.asks.append(Ask(range(first, len(self.trials)), event["after"]))
 

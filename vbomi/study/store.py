@@ -91,6 +91,8 @@ class Store:
 
     def _found(self, directory: Path, first: Event) -> None:
         """The file appears whole, so one that is empty or cut short is known to be damaged."""
+        if directory.is_file():
+            raise UsageError(f"directory: {directory} is a file")
         directory.mkdir(parents=True, exist_ok=True)
         with self._naming_lock:
             if not Path(self.name).exists():

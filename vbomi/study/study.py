@@ -3,6 +3,7 @@
 import json
 import operator
 import os
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +15,7 @@ from vbomi.methods.registry import MethodLike, describe, settings_of
 from vbomi.methods.settings import Plan
 from vbomi.space import SpaceLike, as_space
 from vbomi.space.base import Stored
-from vbomi.study import charter
+from vbomi.study import charter, noise
 from vbomi.study.ledger import Ledger
 from vbomi.study.store import Event, Store
 from vbomi.study.trial import Origin, Outcome, Trial
@@ -54,6 +55,7 @@ class Study:
         self.uid: str = founding["uid"]
         self.seed: int = founding["seed"]
         self.direction: charter.Direction = founding["direction"]
+        self.sign = 1 if self.direction == "minimize" else -1
         self.method_name: str = founding["resolved"]["name"]
         self.batch_size: int = terms.batch_size or founding["batch_size"]
         self.budget = terms.budget
@@ -93,6 +95,17 @@ class Study:
             self._ranked = self.ledger.epoch, len(self.ledger.results)
             return self._best
 
+    def recommend(self) -> Trial | None:
+        """The tried point that is expected to do best. It is `best`, unless the results are noisy."""
+        return found.trial if (found := self.recommendation()) else None
+
+    def recommendation(self) -> noise.Recommendation | None:
+        """`recommend()`'s trial, with the estimate of its value and of the noise."""
+        if (best := self.best) is None:
+            return None
+        done = [trial for trial in self.ledger.results if trial.state == "done"]
+        return noise.recommend(best, done, self.sign, self.ledger.twins)
+
     def ask(self, n: int | None = None, *, origin: Origin = "ask") -> list[Trial]:
         """`n` new trials, or a batch. A finite space that is used up gives fewer, then none."""
         count = self.batch_size if n is None else operator.index(n)
@@ -104,10 +117,13 @@ class Study:
         with ledger.store.naming():
             self._sync_space()
             first, queued = len(ledger.trials), ledger.queue[:count]
+            event: Event = {"kind": "ask", "origin": origin, "after": ledger.latest}
+            twin_due = len(queued) < count and noise.twin_due(ledger.results, ledger.twins)
+            if twin_due and (best := self.best) and (twin := noise.twin_of(self.space, best.stored, ledger.twins)):
+                queued, event["twin_of"] = queued + twin, best.id
 
             def commit(params: list[Stored]) -> None:
-                details = {"origin": origin, "queued": len(queued), "after": ledger.latest}
-                ledger.write({"kind": "ask", "params": params, **details})
+                ledger.write({**event, "params": params, "queued": len(queued)})
 
             replay.ask(count, queued, commit)
             return ledger.trials[first:]
@@ -187,8 +203,9 @@ class Study:
 
         founding, settings = self.ledger.charter, self._terms.method
         if settings is None or describe(settings) != founding["resolved"]:
-            if ":" in self.method_name:  # opening a study's file never imports a module that it names
-                raise UsageError(f"method: pass method={self.method_name!r} to ask from this study")
+            if re.search(r'"name": "[^"]*:', text := json.dumps(founding["resolved"])):
+                # A study's file never gets a module imported by naming it.
+                raise UsageError(f"method: this study's is your own; to ask from it, pass method={text}")
             settings = settings_of(founding["resolved"])
         return ReplayBuffer(self.ledger, settings, Plan(founding["batch_size"], founding["budget"]))
 
@@ -209,7 +226,7 @@ class Study:
 
     def _rank(self, trial: Trial) -> tuple[float, int]:
         assert trial.value is not None
-        return trial.value if self.direction == "minimize" else -trial.value, trial.id
+        return self.sign * trial.value, trial.id
 
 
 def telling(trial: Trial, outcome: Outcome, replace: bool, edited: Stored | None = None) -> list[Event]:

@@ -23,10 +23,15 @@ def summary(study: Study) -> str:
         lines.append(f"Last failure: trial {last.id}, {last.error:.300}")
     if pending := [str(trial.id) for trial in study.pending]:
         lines.append(f"Pending: {', '.join(pending[:MOST_IDS])}{', ...' * (len(pending) > MOST_IDS)}")
-    if best := study.best:
-        lines += [f"Best value: {best.value:.8g} (trial {best.id})", *params_lines(best)]
-    else:
-        lines.append("Best value: none yet")
+    if (best := study.best) is None or (found := study.recommendation()) is None:
+        return "\n".join([*lines, "Best value: none yet"])
+    lines += [f"Best value: {best.value:.8g} (trial {best.id})", *params_lines(best)]
+    if found.noise:
+        lines.append(
+            f"The results are noisy, by about {found.noise:.2g}. "
+            f"Recommended: trial {found.trial.id}, with an estimated value of {found.estimate:.6g}"
+        )
+        lines += [] if found.trial.stored == best.stored else params_lines(found.trial)
     return "\n".join(lines)
 
 
