@@ -1,7 +1,9 @@
 """The `vbomi` command: its arguments and its exit statuses."""
 
 import argparse
+import io
 import os
+import re
 import signal
 import sys
 import traceback
@@ -12,11 +14,14 @@ from vbomi import commands
 from vbomi.config.schema import load
 from vbomi.errors import ObjectiveError, StoreError, UsageError
 
+FLAGS = ("--help", "--pending", "--replace")  # the options that take no value
 OVERRIDES = "Any key of the config can be overridden, as in --budget=500 or --method.name=vbomi."
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parsed, overrides = _parser().parse_known_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # sheets are UTF-8 in every locale
+    parsed, overrides = _parser().parse_known_args(_joined(sys.argv[1:] if arguments is None else arguments))
     keywords = vars(parsed)
     command, path = keywords.pop("command"), keywords.pop("config")
     try:
@@ -34,6 +39,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as under `vbomi export | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+
+
+def _joined(arguments: Sequence[str]) -> list[str]:
+    """`--key value` as `--key=value`, or the parser would take an override's value for a file or an id."""
+    words: list[str] = []
+    for word in arguments:
+        awaiting = words and re.fullmatch(r"--[^=]+", words[-1]) and words[-1] not in FLAGS
+        words.append(f"{words.pop()}={word}" if awaiting and not word.startswith("--") else word)
+    return words
 
 
 def _complain(message: str, status: int) -> int:

@@ -80,8 +80,9 @@ def load(path: Path, overrides: Sequence[str] = ()) -> Config:
     sys.path.append(str(folder))
     defaults = {"directory": f"runs/{path.stem}", "method": "auto", "direction": "minimize"}
     config = validated(Config, defaults | fields, context=folder)
-    if config.directory is None:
-        raise UsageError("directory: a config needs one, to keep its results")
+    for key in ("directory", "direction"):
+        if getattr(config, key) is None:
+            raise UsageError(f"{key}: the value is empty")
     given = [key for key in ("space", "pool", "task") if getattr(config, key) is not None]
     if len(given) > 1:
         raise UsageError(f"{given[0]}: cannot be given together with a {given[1]}, which brings its own space")

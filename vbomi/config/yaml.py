@@ -62,11 +62,10 @@ def render(fields: dict[str, Any]) -> str:
 
 
 def override(fields: dict[str, Any], arguments: Sequence[str]) -> None:
-    """Applies `--key.inner=value` and `--key.inner value`."""
-    words = iter(arguments)
-    for word in words:
+    """Applies each `--key.inner=value`."""
+    for word in arguments:
         key, equals, text = word.removeprefix("--").partition("=")
-        if not word.startswith("--") or not (equals or (text := next(words, "--")).removeprefix("--") == text):
+        if not (word.startswith("--") and equals):
             raise UsageError(f"{word}: expected --key=value")
         *parents, last = key.split(".")
         section = fields

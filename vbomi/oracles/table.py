@@ -14,7 +14,7 @@ from vbomi.space import Pool, Space
 from vbomi.space.base import TRIAL_COLUMNS
 from vbomi.study.imports import read_results
 from vbomi.study.sheet import read_outcome
-from vbomi.tables.reading import Row, Table, folded, is_blank, read_table
+from vbomi.tables.reading import Row, Table, folded, read_table
 
 
 class Lookup:
@@ -63,9 +63,10 @@ def _column_values(table: Table, rows: list[Row], name: str) -> list[Any]:
         if len(numbers) == len(cells):
             kind = int if all(number == int(number) for number in numbers) else float
             return [kind(number) for number in numbers]
-        blanks = [row.number for row, cell in zip(rows, cells, strict=True) if is_blank(cell)]
-        if numbers and len(numbers) + len(blanks) == len(cells):
-            raise UsageError(f"row {blanks[0]} is empty; fill it in, or list the columns to use")
+        if len(numbers) > len(cells) / 2:
+            row, cell = next((row, cell) for row, cell in zip(rows, cells, strict=True) if table.number(cell) is None)
+            advice = "mend it, list the columns to use, or declare the space"
+            raise UsageError(f"row {row.number} has {cell!r:.80} among numbers; {advice}")
     return [str(cell).strip() for cell in cells]
 
 

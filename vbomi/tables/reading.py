@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 import sys
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Collection, Iterator
@@ -10,15 +12,18 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from itertools import islice
+from math import fsum, isclose
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from vbomi import limits
 from vbomi.errors import UsageError, located
-from vbomi.tables.cells import Cell, decimal_marks, number_in, unguarded
+from vbomi.tables.cells import Cell, decimal_marks, is_rounding, number_in, unguarded
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # rows, which leaves room for titles and notes
+SUMMARY = re.compile(r"((grand )?totals?|sum|average|avg|mean):?")
 STANDARD_INPUT = Path("-")
 
 
@@ -66,7 +71,7 @@ class Table:
 
 
 def folded(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def is_blank(cell: Cell) -> bool:
@@ -89,7 +94,25 @@ def read_table(path: Path, names: Collection[str]) -> Table:
     _, header, body = best
     headings = [str(cell) for cell in header.cells]
     filled = (row for row in body if not all(map(is_blank, row.cells)) and row.cells != header.cells)
-    return Table(headings, [_fitted(row, len(headings)) for row in filled])
+    table = Table(headings, [_fitted(row, len(headings)) for row in filled])
+    while len(table.rows) > 2 and _ends_in_summary(table):
+        table.rows.pop()
+    return table
+
+
+def _ends_in_summary(table: Table) -> bool:
+    """Whether the last row is a total or an average: it says so, and its numbers are those of the rows above."""
+    *above, last = table.rows
+    if not any(SUMMARY.fullmatch(folded(str(cell))) for cell in last.cells):
+        return False
+    above = [row for row in above if not any(SUMMARY.fullmatch(folded(str(cell))) for cell in row.cells)] or above
+    verdicts = []
+    for column, cell in enumerate(last.cells):
+        if (shown := table.number(cell)) is not None:
+            numbers = [float(number) for row in above if (number := table.number(row.cells[column])) is not None]
+            summaries = (fsum(numbers), fmean(numbers)) if len(numbers) > 1 else ()
+            verdicts.append(any(is_rounding(shown, exact) or isclose(shown, exact) for exact in summaries))
+    return bool(verdicts) and all(verdicts)
 
 
 def _fitted(row: Row, width: int) -> Row:
