@@ -2,9 +2,11 @@ import os
 import subprocess
 import sys
 import textwrap
+import time
 from collections import namedtuple
 from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -44,6 +46,25 @@ def cli(capsys, monkeypatch):
     for name in set(sys.modules) - modules:  # the next test may write another module of the same name
         if str(Path.cwd()) in (getattr(sys.modules[name], "__file__", None) or ""):
             del sys.modules[name]
+
+
+@pytest.fixture
+def ended():
+    """Whether the processes with these ids end within some seconds."""
+
+    def alive(pid):
+        try:
+            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    def wait(pids):
+        deadline = time.monotonic() + 30
+        while any(map(alive, pids)) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return not any(map(alive, pids))
+
+    return wait
 
 
 @pytest.fixture

@@ -4,12 +4,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from vbomi.api import maximize, minimize
-from vbomi.errors import ObjectiveError, StoreError, UsageError
+from vbomi.errors import ObjectiveError, StoreError, UsageError, WorkerError
 from vbomi.methods.grape.settings import GRAPE
 from vbomi.methods.settings import Plan, Settings
 from vbomi.methods.vbomi.settings import VBOMI
+from vbomi.oracles.command import Command
 from vbomi.oracles.context import current_trial
-from vbomi.oracles.function import Function
 from vbomi.result import Result
 from vbomi.space import Choice, Integer, Pool, Real
 from vbomi.study.study import Study
@@ -22,7 +22,7 @@ __all__ = [
     "GRAPE",
     "VBOMI",
     "Choice",
-    "Function",
+    "Command",
     "Integer",
     "ObjectiveError",
     "Plan",
@@ -34,6 +34,7 @@ __all__ = [
     "Study",
     "Trial",
     "UsageError",
+    "WorkerError",
     "current_trial",
     "maximize",
     "minimize",

@@ -4,14 +4,14 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from vbomi.errors import located
 from vbomi.methods.registry import MethodLike
 from vbomi.options import Options
 from vbomi.result import Result
 from vbomi.space import SpaceLike, as_space
-from vbomi.study.charter import Direction
+from vbomi.study.goal import Direction
 from vbomi.validation import validated
 
 
@@ -26,8 +26,16 @@ def optimize(
     seed: int | None = None,
     x0: Any = None,
     warm_start: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    objective: str | None = None,
     target: float | None = None,
     max_time: float | None = None,
+    workers: int | None = None,
+    gpus: int | Sequence[int] | None = None,
+    executor: Any = None,
+    timeout: float | None = None,
+    retries: int = 0,
+    max_per_minute: float | None = None,
+    batched: bool | Literal["torch"] = False,
     directory: str | os.PathLike[str] | None = None,
     progress: bool = True,
     callbacks: Sequence[Any] = (),
@@ -40,17 +48,22 @@ def optimize(
     `space` is a list of (low, high) pairs, a dict of parameters, or a Pool; `f` then takes an array, a dict, or
     an item. The run also stops at `target`, or after `max_time` seconds. `x0`, one point or several, is evaluated
     first, and `warm_start` names a table or a run directory of earlier results. With a `directory` every result is
-    kept on disk, and calling again resumes. `callbacks`, `logger` and `trainer` go to the Lightning Trainer.
+    kept on disk, and calling again resumes. If `f` returns a mapping, `objective` names the output to optimise.
+
+    `workers` processes, or an `executor`, evaluate several points at once: in step if there is a `batch_size`, and
+    otherwise as each comes free. `gpus` are dealt out to the workers. A call that lasts over `timeout` seconds is
+    ended and fails, and a failure is tried `retries` more times. A `batched` objective takes all its points at once,
+    as an array or, with "torch", a tensor. `callbacks`, `logger` and `trainer` go to the Lightning Trainer.
     """
     keywords = {name: value for name, value in locals().items() if name in Options.model_fields and value is not None}
-    options = validated(Options, keywords)
+    options = validated(Options, keywords | ({} if objective is None else {"direction": {objective: direction}}))
     with located("space"):
         space = as_space(space)
 
     from vbomi.training.run import Run
 
     run = Run(f, space, options, callbacks, logger)
-    return run.execute(options.open_study(space), report_to=sys.stderr if progress else None)
+    return run.execute(report_to=sys.stderr if progress else None)
 
 
 minimize = partial(optimize, "minimize")

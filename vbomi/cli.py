@@ -12,7 +12,7 @@ from pathlib import Path
 
 from vbomi import commands
 from vbomi.config.schema import load
-from vbomi.errors import ObjectiveError, StoreError, UsageError
+from vbomi.errors import ObjectiveError, StoreError, UsageError, WorkerError
 
 FLAGS = ("--help", "--pending", "--replace")  # the options that take no value
 OVERRIDES = "Any key of the config can be overridden, as in --budget=500 or --method.name=vbomi."
@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return int(command(load(path, overrides), **keywords) or 0)
     except UsageError as error:
         return _complain(" ".join(str(error).splitlines()), status=2)
-    except StoreError as error:
+    except (StoreError, WorkerError) as error:
         return _complain("\n".join([str(error), *getattr(error, "__notes__", [])]), status=1)
     except ObjectiveError as error:
         if error.__cause__:

@@ -20,14 +20,14 @@ def fit(config: Config) -> int:
 
     from vbomi.training.run import Run
 
-    run = Run(function, space, config, optimum=config.task.optimum if config.task else None)
-    study = config.open_study(space)
-    with study.ledger.store.running():
+    def prepare(study: Study) -> None:
         assert config.objective is not None
         study.name_objective(config.objective.identity())
         config.save_copy(study)
-        result = run.execute(study, report_to=sys.stdout)
-    return int(result.stop_reason == "failures")
+
+    optimum = config.task.optimum if config.task else None
+    run = Run(function, space, config, config.build_callbacks(), config.build_logger(), optimum)
+    return int(run.execute(sys.stdout, prepare).stop_reason == "failures")
 
 
 def ask(config: Config, count: int | None, pending: bool, output: Path | None) -> None:

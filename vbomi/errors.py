@@ -17,6 +17,10 @@ class ObjectiveError(RuntimeError):
     """The objective has never once worked. Its own exception, if it raised one, is the cause."""
 
 
+class WorkerError(RuntimeError):
+    """A rank, an executor or a cluster was lost. Its unfinished trials stay pending, for the next run."""
+
+
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Say where the bad input was: a key, a file, a row."""

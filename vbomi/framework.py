@@ -2,6 +2,7 @@
 
 from vbomi.methods.contract import History, Method, Request
 from vbomi.methods.domain import Domain
+from vbomi.oracles.evaluator import Evaluator
 from vbomi.training.search import Search
 from vbomi_callbacks.base import SearchCallback
 from vbomi_callbacks.failures import FailureCallback
@@ -17,6 +18,7 @@ from vbomi_grape.stage import Stage
 __all__ = [
     "BestValue",
     "Domain",
+    "Evaluator",
     "FailureCallback",
     "History",
     "Method",

@@ -5,9 +5,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from vbomi.errors import UsageError, located
+from vbomi.oracles.settings import Evaluating
 from vbomi.space import Box, Named, Space
 from vbomi.study import imports
 from vbomi.study.charter import Terms
+from vbomi.study.outcome import strict_json
 from vbomi.study.study import Study
 from vbomi.validation import AnchoredPath, ExistingPath, Number, Record
 
@@ -35,7 +37,7 @@ class Wandb(Record):
     mode: Literal["online", "offline", "disabled"] | None = None
 
 
-class Options(Terms):
+class Options(Evaluating, Terms):
     directory: AnchoredPath | None = None
     x0: Any = None
     warm_start: WarmStart | None = None
@@ -46,7 +48,19 @@ class Options(Terms):
     wandb: Wandb | None = None
 
     def open_study(self, space: Space) -> Study:
-        return Study(space, directory=self.directory, **{key: getattr(self, key) for key in Terms.model_fields})
+        terms = self.section(Terms)
+        if self.batch_size is None and self.width > 1:  # so many points will be pending at once
+            terms["batch_size"] = self.width
+        return Study(space, directory=self.directory, **terms)
+
+    def shown(self, space: Space) -> dict[str, Any]:
+        """The settings as a tracker shows them."""
+        fields = self.model_dump(exclude={"wandb", "x0", "executor", "trainer", "callbacks"}, exclude_none=True)
+        trainer = {key: value for key, value in self.trainer.items() if isinstance(value, str | int | float)}
+        return dict(strict_json({**fields, "trainer": trainer, "space": space.describe()}))
+
+    def section(self, kind: type[Record]) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in kind.model_fields}
 
 
 class Start:

@@ -24,7 +24,7 @@ def _refuse_boolean(value: object) -> object:
 
 Number = Annotated[float, BeforeValidator(_refuse_boolean)]
 Count = Annotated[int, BeforeValidator(_refuse_boolean), Field(ge=1)]
-Seed = Annotated[int, BeforeValidator(_refuse_boolean), Field(ge=0)]
+Whole = Annotated[int, BeforeValidator(_refuse_boolean), Field(ge=0)]
 
 
 class TypedText(str):

@@ -1,6 +1,6 @@
 """What the callbacks need of a search, and the one hook that they add to Lightning's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Protocol, cast
 
@@ -11,6 +11,7 @@ class Trial(Protocol):
     id: int
     value: float | None
     error: str | None
+    outputs: dict[str, Any]
     reopened: bool
 
 
@@ -32,10 +33,15 @@ class Study(Protocol):
 class Search(Protocol):
     study: Study
     about_to_ask: bool
+    room: int | None
+    stop_reason: str | None
 
     def evaluated(self) -> list[Trial]: ...
     def diagnostics(self) -> dict[str, float]: ...
     def stop(self, reason: str) -> None: ...
+    def go_on(self) -> None: ...
+    def rows(self) -> Iterable[Sequence[Any]]: ...
+    def copy_study(self, folder: Path) -> None: ...
 
 
 class SearchCallback(Callback):

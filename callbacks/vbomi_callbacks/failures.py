@@ -10,11 +10,13 @@ from vbomi_callbacks.base import SearchCallback, Trial
 BEFORE_ANY_SUCCESS = 8
 WITH_A_NEW_CAUSE = 10
 WITH_A_FAMILIAR_CAUSE = 50  # the objective has recovered from it before, so it is probably part of the landscape
+MISUSE = "UsageError"  # the cause when a result has the wrong form, which no other point will mend
 
 
 class FailureCallback(SearchCallback):
     """Stops a run that only fails, and makes those trials pending again, so they cost no budget once it is mended.
 
+    The evaluations that are still running have the last word, since failures tend to come back sooner than results.
     Trials that fail a second time do not count toward the next stop. Each run therefore tries some new points,
     and a study that began in a failing region gets out.
     """
@@ -23,7 +25,7 @@ class FailureCallback(SearchCallback):
         self.streak: list[Trial] = []
         self.exception: BaseException | None = None
         self.error: str | None = None  # set when the run was stopped
-        self.has_worked = False
+        self.has_worked = self._hopeless = False
         self._familiar: set[str] = set()
         for trial in self.search.evaluated():
             self._note(trial)
@@ -31,11 +33,14 @@ class FailureCallback(SearchCallback):
     def on_result(self, trainer: Trainer, trial: Trial, exception: BaseException | None) -> None:
         self._note(trial)
         self.exception = exception
-        if sum(not failed.reopened for failed in self.streak) >= self._patience(trial):
-            self._give_up()
+        self._hopeless = sum(not failed.reopened for failed in self.streak) >= self._patience(trial)
+        if self._hopeless and not trainer.should_stop:
+            self.search.stop("failures")
+        elif not self._hopeless and self.search.stop_reason == "failures":
+            self.search.go_on()
 
     def on_train_end(self, *_: Any) -> None:
-        if self.streak and not self.has_worked and self.error is None:
+        if self._hopeless or (self.streak and not self.has_worked):
             self._give_up()
 
     def _note(self, trial: Trial) -> None:
@@ -50,14 +55,15 @@ class FailureCallback(SearchCallback):
 
     def _patience(self, trial: Trial) -> int:
         if not self.has_worked:
-            return BEFORE_ANY_SUCCESS
+            return 1 if _cause(trial) == MISUSE else BEFORE_ANY_SUCCESS
         # A whole batch can land in a failing region before the method hears of it.
         least = WITH_A_FAMILIAR_CAUSE if _cause(trial) in self._familiar else WITH_A_NEW_CAUSE
         return max(least, 2 * self.study.batch_size)
 
     def _give_up(self) -> None:
-        which = f"the {'last' if self.has_worked else 'first'} {len(self.streak)} evaluations all failed"
-        self.error = f"{which} ({self.streak[-1].error}); they cost no budget, and the next run repeats them"
+        count = f"{len(self.streak)} evaluations all" if len(self.streak) > 1 else "evaluation"
+        which = f"the {'last' if self.has_worked else 'first'} {count} failed"
+        self.error = f"{which} ({self.streak[-1].error}); that costs no budget, and the next run tries again"
         self.study.reopen(self.streak)
         self.search.stop("failures")
 

@@ -1,29 +1,57 @@
 """Evaluates each step's trials."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
 from lightning.pytorch import LightningModule, Trainer
 
 from vbomi_callbacks.base import SearchCallback
 
+Finished = Iterator[tuple[Any, Any]]  # each trial with its outcome, as it finishes
+
 
 class Evaluator(Protocol):
-    def evaluate(self, trials: Sequence[Any], study: Any) -> Iterator[tuple[Any, Any]]:
-        """Each trial with its outcome, as it finishes."""
+    @property
+    def room(self) -> int | None: ...
+    def open(self, study: Any) -> None: ...
+    def evaluate(self, trials: Sequence[Any], stopping: Callable[[], bool]) -> Finished: ...
+    def salvage(self, wait: bool) -> Finished: ...
+    def close(self) -> None: ...
 
 
 class OracleCallback(SearchCallback):
-    """Stores each result before the next is awaited. Trials that a stop cuts off stay pending for the next run."""
+    """Stores each result before the next is awaited. A stop waits for running trials; the rest stay pending."""
 
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator
 
+    def on_train_start(self, *_: Any) -> None:
+        self.evaluator.open(self.study)
+
+    def on_train_batch_start(self, *_: Any) -> None:
+        self.search.room = self.evaluator.room
+
     def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any) -> None:
+        self._store(trainer, self.evaluator.evaluate(outputs["trials"], lambda: trainer.should_stop))
+
+    def on_train_end(self, trainer: Trainer, *_: Any) -> None:
+        self._store(trainer, self.evaluator.evaluate([], lambda: True))  # if another callback stopped between steps
+        self.evaluator.close()
+
+    def on_exception(self, trainer: Trainer, pl_module: LightningModule, exception: BaseException) -> None:
+        """An error waits for the evaluations that are running; Ctrl-C and SIGTERM do not."""
+        try:
+            for trial, outcome in self.evaluator.salvage(wait=isinstance(exception, Exception)):
+                try:
+                    self.study.tell(trial, outcome)
+                except Exception as error:  # a full disk, whose error ends with the row that was not saved
+                    exception.add_note(getattr(error, "__notes__", [str(error)])[-1])
+        finally:
+            self.evaluator.close()
+
+    def _store(self, trainer: Trainer, finished: Finished) -> None:
         listeners = [callback for callback in trainer.callbacks if isinstance(callback, SearchCallback)]  # type: ignore[attr-defined]
-        for trial, outcome in self.evaluator.evaluate(outputs["trials"], self.study):
+        for trial, outcome in finished:
             self.study.tell(trial, outcome)
             for listener in listeners:
                 listener.on_result(trainer, trial, outcome.exception)
-            if trainer.should_stop:
-                break

@@ -1,6 +1,7 @@
 """Reports each step's figures to the Trainer's loggers."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -17,9 +18,7 @@ class TrackingCallback(SearchCallback):
         self.optimum = optimum
 
     def on_train_start(self, trainer: Trainer, *_: Any) -> None:
-        self.metrics = {"best": BestValue(self.study.direction)}
-        if self.optimum is not None:
-            self.metrics["regret"] = Regret(self.optimum, self.study.direction)
+        self.metrics = self._new_metrics()
         self._unreported: list[Trial] = []
         self._update([best] if (best := self.study.best) else [])
 
@@ -31,13 +30,27 @@ class TrackingCallback(SearchCallback):
             self._update(self._unreported)
             self._unreported = []
             figures = {name: metric.compute().item() for name, metric in self.metrics.items()}
+            outputs = best.outputs if (best := self.study.best) else {}
+            figures |= {f"best/{name}": output for name, output in outputs.items() if isinstance(output, int | float)}
             figures |= self.search.diagnostics()
             finite = {name: value for name, value in figures.items() if math.isfinite(value)}
             self.report(trainer, {"evaluations": self.study.evaluations, **finite})
 
+    def history(self) -> Iterator[dict[str, float]]:
+        """The metrics of earlier runs, at each evaluation that improved on them."""
+        metrics, sign, lowest = self._new_metrics(), self.metrics["best"].sign, math.inf
+        for evaluations, trial in enumerate(self.search.evaluated(), 1):
+            if trial.value is not None and sign * trial.value < lowest:
+                lowest, value = sign * trial.value, torch.tensor([trial.value], dtype=torch.float64)
+                yield {"evaluations": evaluations, **{name: metric(value).item() for name, metric in metrics.items()}}
+
     def report(self, trainer: Trainer, figures: dict[str, float]) -> None:
         for logger in trainer.loggers:
             logger.log_metrics(figures, step=int(figures["evaluations"]))
+
+    def _new_metrics(self) -> dict[str, BestValue]:
+        regret = {} if self.optimum is None else {"regret": Regret(self.optimum, self.study.direction)}
+        return {"best": BestValue(self.study.direction), **regret}
 
     def _update(self, trials: list[Trial]) -> None:
         values = torch.tensor([trial.value for trial in trials if trial.value is not None], dtype=torch.float64)

@@ -8,6 +8,7 @@ the GP, and walks along the directions of greatest expected decrease given desce
     search, visited         what the stages share
     model, frame, values    one iteration's GP: its window of results, its coordinates, its scale of values
     gp                      the GPyTorch GP, which holds the hyperparameters and does full refits
+    mixed, survey, scales, scores    the search of steps, choices and pools, beside or in place of a descent
     kernels, posterior, refinement, progress    the closed forms
 
 Shapes: d dimensions, n results in the GP's window, m candidates or directions. `points` are in the unit cube;

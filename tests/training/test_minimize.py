@@ -53,7 +53,7 @@ def test_one_seed_gives_the_same_trials_through_every_interface(method, batch, c
     assert cli("fit", config=json.dumps(config)).status == 0
 
     own = vbomi.Study(BOX, **terms)
-    callbacks = [vbomi.ReplayBufferCallback(), vbomi.OracleCallback(vbomi.Function(Counted()))]
+    callbacks = [vbomi.ReplayBufferCallback(), vbomi.OracleCallback(vbomi.Evaluator(Counted()))]
     with pytest.warns(Warning):  # noqa: PT030 - a plain Trainer gives advice
         Trainer(callbacks=callbacks, logger=False, enable_checkpointing=False, accelerator="cpu").fit(vbomi.Search(own))
 

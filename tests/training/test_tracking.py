@@ -33,3 +33,15 @@ def test_a_lightning_logger_gets_the_figures_against_evaluations(method, figures
     assert [row["evaluations"] for row in rows] == ["8", "16", "24", "32", "40"]
     assert float(rows[-1]["best"]) == result.fun
     assert all(math.isfinite(float(rows[-1][name])) for name in figures)
+
+
+def test_a_config_names_a_logger_and_callbacks(cli):
+    Path("watching.py").write_text(
+        "import vbomi\n"
+        "class Announce(vbomi.SearchCallback):\n"
+        "    def __init__(self, word): self.word = word\n"
+        "    def on_result(self, trainer, trial, exception): print(self.word, trial.id)\n"
+    )
+    config = "{objective: {task: levy}, budget: 2, logger: csv, callbacks: [{name: 'watching:Announce', word: got}]}"
+    assert cli("fit", config=config).out.startswith("got 0\ngot 1\n")
+    assert Path("runs/tune/logs/lightning_logs/version_0/metrics.csv").read_text().startswith("best,evaluations,")

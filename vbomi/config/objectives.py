@@ -9,11 +9,13 @@ from pydantic import Field, ValidationInfo, field_serializer, field_validator, m
 
 from vbomi.errors import UsageError, hint, located
 from vbomi.importing import import_object
+from vbomi.oracles.command import Command
+from vbomi.oracles.settings import Timeout
 from vbomi.tasks import TASKS, Task
 from vbomi.tasks.base import Objective
 from vbomi.validation import ExistingPath, Record, validated
 
-KINDS = ("python", "task", "table")
+KINDS = ("python", "command", "task", "table")
 
 
 class TableSection(Record):
@@ -24,9 +26,18 @@ class TableSection(Record):
 
 class ObjectiveSection(Record):
     python: str | None = None
+    command: list[str] | str | None = None
+    templates: list[ExistingPath] | None = None
+    result: str | None = None
+    timeout: Timeout | None = None
     task: Task | None = None
     table: TableSection | None = None
     folder: Annotated[ExistingPath, Field(validate_default=True)] = "."  # type: ignore[assignment]  # imports start here
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _as_words(cls, command: Any) -> Any:
+        return [*map(_word, command)] if isinstance(command, list) else command
 
     @field_validator("task", mode="before")
     @classmethod
@@ -45,6 +56,9 @@ class ObjectiveSection(Record):
     def _one_kind(self) -> Self:
         if sum(getattr(self, kind) is not None for kind in KINDS) != 1:
             raise UsageError(f"give exactly one of: {', '.join(KINDS)}")
+        for key in ("templates", "result"):
+            if getattr(self, key) is not None and self.command is None:
+                raise UsageError(f"{key}: only a command has this")
         return self
 
     def identity(self) -> str:
@@ -56,7 +70,11 @@ class ObjectiveSection(Record):
                     fields["task" if section is self.task else "table"][key] = value.name
         return json.dumps(fields)
 
-    def import_function(self) -> Objective:
+    def function(self) -> Objective:
+        """Of a `command` or a `python` objective."""
+        if self.command is not None:
+            with located("objective"):
+                return Command(self.command, templates=self.templates or (), result=self.result, folder=self.folder)
         assert self.python is not None
         sys.path.insert(0, str(self.folder))
         with located("objective.python"):
@@ -64,3 +82,10 @@ class ObjectiveSection(Record):
             if not callable(function):
                 raise UsageError(f"{self.python} is not a function")
         return function
+
+
+def _word(given: Any) -> Any:
+    """YAML reads a bare 4 as a number, and a bare {rate} as a mapping."""
+    if isinstance(given, dict) and list(given.values()) == [None]:
+        return f"{{{next(iter(given))}}}"
+    return json.dumps(given) if isinstance(given, int | float) else given

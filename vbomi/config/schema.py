@@ -1,5 +1,6 @@
 """A whole config: the keywords of `minimize`, with an objective and a space."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vbomi.config import yaml
+from vbomi.config.lightning import build, build_logger
 from vbomi.config.objectives import ObjectiveSection
 from vbomi.config.spaces import PoolSection, build_space
 from vbomi.errors import UsageError, located
@@ -26,6 +28,8 @@ class Config(Options):
     objective: ObjectiveSection | None = None
     space: Any = None
     pool: PoolSection | None = None
+    logger: Any = None
+    callbacks: list[Any] | None = None
 
     @property
     def task(self) -> Task | None:
@@ -45,7 +49,15 @@ class Config(Options):
         if self.task:
             with located("objective.task"):
                 return self.task.objective()
-        return self._lookup or self.objective.import_function()
+        return self._lookup or self.objective.function()
+
+    def build_logger(self) -> Any:
+        with located("logger"):
+            return self.logger and build_logger(self.logger, self.directory)
+
+    def build_callbacks(self) -> list[Any]:
+        with located("callbacks"):
+            return [build(given) for given in self.callbacks or ()]
 
     def save_copy(self, study: Study) -> None:
         """With absolute paths, so that the copy works as a config too. A user's own file of that name is kept."""
@@ -86,11 +98,13 @@ def load(path: Path, overrides: Sequence[str] = ()) -> Config:
     given = [key for key in ("space", "pool", "task") if getattr(config, key) is not None]
     if len(given) > 1:
         raise UsageError(f"{given[0]}: cannot be given together with a {given[1]}, which brings its own space")
-    return (
-        _with_task_defaults(config, config.objective, config.task, fields)
-        if config.objective and config.task
-        else config
-    )
+    if config.objective and config.objective.timeout:
+        config = config.model_copy(update={"timeout": config.timeout or config.objective.timeout})
+    if "TORCHELASTIC_RUN_ID" in os.environ:  # under torchrun every process reads this config, to run it together
+        config = config.model_copy(update={"trainer": {"strategy": "ddp", **config.trainer}})
+    if config.objective and config.task:
+        return _with_task_defaults(config, config.objective, config.task, fields)
+    return config
 
 
 def _with_task_defaults(config: Config, objective: ObjectiveSection, task: Task, fields: dict[str, Any]) -> Config:

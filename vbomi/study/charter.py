@@ -1,7 +1,8 @@
 """What is fixed when a study is founded, and the check that a reopened one is the same study."""
 
 import secrets
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Any, get_args
 
 from pydantic import field_serializer, field_validator
 
@@ -10,25 +11,28 @@ from vbomi.errors import UsageError, located
 from vbomi.methods.registry import describe, settings_of
 from vbomi.methods.settings import Settings
 from vbomi.space.base import Description, Space
+from vbomi.study.goal import Direction, Directions, Goal
 from vbomi.study.store import Event
-from vbomi.validation import Count, Record, Seed
-
-Direction = Literal["minimize", "maximize"]
+from vbomi.validation import Count, Record, Whole
 
 
 class Terms(Record):
     """A study's keywords. One that is None takes the stored value, or else the default."""
 
     method: Any = None
-    direction: Direction | None = None
-    seed: Seed | None = None
+    direction: Directions | None = None
+    seed: Whole | None = None
     budget: Count | None = None
     batch_size: Count | None = None
 
     @field_validator("direction", mode="before")
     @classmethod
     def _any_spelling(cls, direction: Any) -> Any:
-        return direction.lower().replace("ise", "ize") if isinstance(direction, str) else direction
+        if not isinstance(direction, Mapping):
+            return direction if direction is None else _spelt(direction)
+        if len(direction) != 1:
+            raise UsageError(f"name one output to optimise, got {len(direction)}")
+        return {name: _spelt(way) for name, way in direction.items()}
 
     @field_validator("method")
     @classmethod
@@ -46,8 +50,16 @@ class Terms(Record):
         return batch_size
 
 
+def _spelt(direction: Any) -> str:
+    if (word := str(direction).lower().replace("ise", "ize")) not in get_args(Direction):
+        raise UsageError(f"should be 'minimize' or 'maximize', got {direction!r:.80}")
+    return word
+
+
 def draft(space: Space, terms: Terms) -> Event:
     """The first event of a new study."""
+    if (output := Goal.of(terms.direction or "minimize").output) in space.columns():
+        raise UsageError(f"direction: {output!r} is a parameter's name, and an output needs its own")
     method = terms.method or settings_of("auto")
     resolved = method.resolve(space.dim, terms.budget, terms.batch_size)
     batch_size = terms.batch_size or resolved.default_batch_size(space.dim)
@@ -74,6 +86,12 @@ def check_same(charter: Event, space: Space, terms: Terms, directory: object) ->
     stored, declared = kinds(charter["space"]), kinds(space.describe())
     if stored != declared:
         raise another_study(directory, "space", sorted(stored - declared), sorted(declared - stored))
+
+
+def names_its_output(charter: Event, terms: Terms) -> bool:
+    """Whether the terms differ in direction only by the output's name."""
+    stored, given = Goal.of(charter["direction"]), Goal.of(terms.direction or charter["direction"])
+    return stored != given and stored.direction == given.direction
 
 
 def another_study(directory: object, key: str, stored: object, given: object) -> UsageError:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vbomi.space.base import TRIAL_COLUMNS
+from vbomi.study.outcome import strict_json
 from vbomi.study.store import BEST_FILE, TRIALS_FILE
 from vbomi.study.study import Study
 from vbomi.study.trial import Trial
@@ -13,13 +14,16 @@ from vbomi.tables.writing import replacing, write_table
 
 
 def trial_rows(study: Study) -> Iterator[Sequence[Any]]:
-    """The header and every trial. The reasons for failures, if there are any, come last."""
+    """The header and every trial. Named outputs and the reasons for failures, if there are any, come last."""
     trials, columns = study.trials, study.space.columns()
     reasons = any(trial.error for trial in trials)
-    yield [*TRIAL_COLUMNS, *columns, *["trial error" if "error" in columns else "error"] * reasons]
+    outputs = list(dict.fromkeys(name for trial in trials for name in trial.outputs))
+    taken = {name.lower() for name in (*TRIAL_COLUMNS, *columns)}
+    header = [*TRIAL_COLUMNS, *columns, *(f"output {name}" if name.lower() in taken else name for name in outputs)]
+    yield [*header, *["trial error" if "error" in header else "error"] * reasons]
     for trial in trials:
-        value = "" if trial.value is None else trial.value
-        yield [trial.id, trial.state, value, *study.space.cells(trial.stored), *[trial.error or ""] * reasons]
+        value, *rest = ("" if cell is None else cell for cell in (trial.value, *map(trial.outputs.get, outputs)))
+        yield [trial.id, trial.state, value, *study.space.cells(trial.stored), *rest, *[trial.error or ""] * reasons]
 
 
 def sheet_rows(study: Study, trials: Sequence[Trial]) -> Iterator[Sequence[Any]]:
@@ -32,7 +36,8 @@ def sheet_rows(study: Study, trials: Sequence[Trial]) -> Iterator[Sequence[Any]]
 def best_record(study: Study) -> dict[str, Any]:
     best = study.best
     params = best and study.space.load(best.stored)
-    return {"value": best and best.value, "params": params, "evaluations": study.evaluations, "id": best and best.id}
+    record = {"value": best and best.value, "params": params, "evaluations": study.evaluations, "id": best and best.id}
+    return record | ({"outputs": best.outputs} if best and best.outputs else {})
 
 
 def refresh(study: Study) -> list[str]:
@@ -53,7 +58,5 @@ def _write_trials(study: Study, path: Path) -> None:
 
 
 def _write_best(study: Study, path: Path) -> None:
-    text = json.dumps(best_record(study), default=lambda part: part.tolist() if hasattr(part, "tolist") else str(part))
-    strict = json.loads(text, parse_constant=lambda name: None)  # a pool's item may hold NaN
     with replacing(path) as draft:
-        draft.write_text(json.dumps(strict, indent=2) + "\n")
+        draft.write_text(json.dumps(strict_json(best_record(study)), indent=2) + "\n")

@@ -10,10 +10,10 @@ from vbomi.errors import UsageError, located
 from vbomi.space.base import Space, Stored
 from vbomi.study.charter import kinds
 from vbomi.study.ledger import Ledger
+from vbomi.study.outcome import Outcome
 from vbomi.study.sheet import Sheet
 from vbomi.study.store import FILE_NAME, Event, Store
 from vbomi.study.study import Study, adding, telling
-from vbomi.study.trial import Outcome
 
 Results = list[tuple[Stored, Outcome]]
 
@@ -89,7 +89,7 @@ def _run_results(directory: Path, space: Space) -> Results:
     def narrowed(stored: Stored) -> Stored:
         return {name: stored[name] for name in description} if isinstance(stored, dict) else stored
 
-    return [(narrowed(trial.stored), Outcome(trial.value, trial.error)) for trial in ledger.trials if trial.finished]
+    return [(narrowed(t.stored), Outcome(t.value, t.error, t.outputs)) for t in ledger.trials if t.finished]
 
 
 def _additions(study: Study, results: Results, receipt: Receipt) -> list[Event]:

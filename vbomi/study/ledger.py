@@ -76,6 +76,8 @@ class Ledger:
                 self.description = event["space"]
                 self.queue = list(event["queue"])
                 self._begin_epoch()
+            case "goal":
+                self.charter = {**self.charter, "direction": event["direction"]}
             case "objective":
                 self.objective = event["objective"]
             case "queue":
@@ -128,6 +130,7 @@ class Ledger:
 
     def _finish(self, trial: Trial, event: Event) -> None:
         trial.value, trial.error, trial.finished_at = event["value"], event["error"], self.latest
+        trial.outputs = event.get("outputs", {})
         trial.state = "failed" if trial.value is None else "done"
         self.pending.pop(trial.id, None)
         if self._results is not None:

@@ -22,6 +22,7 @@ from vbomi.methods.settings import Plan, Settings
 from vbomi.space.base import Stored
 from vbomi.space.product import Product
 from vbomi.study import snapshot
+from vbomi.study.goal import Goal
 from vbomi.study.ledger import Ledger
 from vbomi.study.trial import Trial
 
@@ -36,7 +37,7 @@ class ReplayBuffer:
         self.ledger, self.space = ledger, ledger.space
         self.settings, self.plan = settings, plan
         self._seed = ledger.charter["seed"]
-        self._sign = 1 if ledger.charter["direction"] == "minimize" else -1
+        self._sign = 1 if Goal.of(ledger.charter["direction"]).direction == "minimize" else -1
         # A snapshot serves only the code and the coordinates that wrote it.
         self._stamp = f"{version('vbomi')} {zlib.crc32(json.dumps(self.space.describe()).encode())}"
         self._epoch: int | None = None  # None while the method is unbuilt, or was left half-way by an error
@@ -156,15 +157,17 @@ class ReplayBuffer:
     @contextmanager
     def _working(self) -> Iterator[None]:
         """Shields the method from the caller's torch modes, and the study from a method that fails half-way."""
-        start, threads = time.perf_counter(), torch.get_num_threads()
+        start, threads, dtype = time.perf_counter(), torch.get_num_threads(), torch.get_default_dtype()
         epoch, self._epoch = self._epoch, None
         limited = threads > 1 and self.space.dim < THREADED_DIMENSIONS
         try:
             if limited:
                 torch.set_num_threads(1)
+            torch.set_default_dtype(torch.float32)
             with torch.inference_mode(False), torch.no_grad(), torch.autocast("cpu", enabled=False):
                 yield
         finally:
+            torch.set_default_dtype(dtype)
             if limited:
                 torch.set_num_threads(threads)
         self._epoch = epoch

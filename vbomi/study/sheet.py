@@ -9,7 +9,7 @@ from typing import Any
 
 from vbomi.errors import UsageError, hint, located
 from vbomi.space.base import Space, Stored
-from vbomi.study.trial import Outcome
+from vbomi.study.outcome import Outcome
 from vbomi.tables.cells import Cell, is_rounding, readings, text_of
 from vbomi.tables.reading import Row, Table, folded, is_blank, read_table
 

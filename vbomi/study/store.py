@@ -80,6 +80,11 @@ class Store:
         except Timeout:
             raise UsageError(f"another run is using {self.directory}; wait for it, or choose another") from None
 
+    def copy_to(self, path: Path) -> None:
+        """A whole copy, even while other processes write."""
+        with self._explained(), closing(sqlite3.connect(path)) as copy:
+            self._db.backup(copy)
+
     def save_snapshot(self, label: dict[str, Any], state: bytes) -> None:
         with self.writing():
             self._db.execute("REPLACE INTO snapshot VALUES (0, ?, ?)", (json.dumps(label), state))

@@ -16,9 +16,11 @@ from vbomi.methods.settings import Plan
 from vbomi.space import SpaceLike, as_space
 from vbomi.space.base import Stored
 from vbomi.study import charter, noise
+from vbomi.study.goal import Direction, Directions, Goal
 from vbomi.study.ledger import Ledger
+from vbomi.study.outcome import Outcome
 from vbomi.study.store import Event, Store
-from vbomi.study.trial import Origin, Outcome, Trial
+from vbomi.study.trial import Origin, Trial
 from vbomi.validation import validated
 
 if TYPE_CHECKING:
@@ -29,7 +31,8 @@ class Study:
     """The trials of one problem, kept in `directory` if there is one, and opened if they are there already.
 
     A keyword that is left out takes its stored value. A new study defaults to the `auto` method, to minimising,
-    and to a random seed. `budget` guides the choice of method, and does not limit `ask`.
+    and to a random seed. `budget` guides the choice of method, and does not limit `ask`. If results are
+    mappings of named outputs, `direction` names the one to optimise: `{"cost": "minimize"}`.
     """
 
     def __init__(
@@ -37,7 +40,7 @@ class Study:
         space: SpaceLike,
         *,
         method: MethodLike | None = None,
-        direction: charter.Direction | None = None,
+        direction: Directions | None = None,
         seed: int | None = None,
         budget: int | None = None,
         batch_size: int | None = None,
@@ -46,15 +49,31 @@ class Study:
         with located("space"):
             self.space = as_space(space)
         keywords = {"method": method, "direction": direction, "seed": seed, "budget": budget, "batch_size": batch_size}
-        self._terms = terms = validated(charter.Terms, keywords)
-        self.directory = None if directory is None else Path(directory).expanduser().resolve()
-        self.ledger = Ledger(Store(self.directory, charter.draft(self.space, terms)), self.space)
+        terms = validated(charter.Terms, keywords)
+        folder = None if directory is None else Path(directory).expanduser().resolve()
+        self._open(Store(folder, charter.draft(self.space, terms)), terms)
+
+    @classmethod
+    def from_events(cls, space: SpaceLike, events: list[Event]) -> "Study":
+        """A copy in memory of another process's study."""
+        study, store = cls.__new__(cls), Store(None, events[0])
+        with store.writing() as later:
+            later += events[1:]
+        study.space = as_space(space)
+        study._open(store, charter.Terms())
+        return study
+
+    def _open(self, store: Store, terms: charter.Terms) -> None:
+        self._terms, self.directory, self.ledger = terms, store.directory, Ledger(store, self.space)
+        if charter.names_its_output(self.ledger.charter, terms):
+            self._name_output()
         founding = self.ledger.charter
         charter.check_same(founding, self.space, terms, self.directory)
 
         self.uid: str = founding["uid"]
         self.seed: int = founding["seed"]
-        self.direction: charter.Direction = founding["direction"]
+        self.goal = Goal.of(founding["direction"])
+        self.direction: Direction = self.goal.direction
         self.sign = 1 if self.direction == "minimize" else -1
         self.method_name: str = founding["resolved"]["name"]
         self.batch_size: int = terms.batch_size or founding["batch_size"]
@@ -133,18 +152,22 @@ class Study:
 
         Telling the same result again does nothing. A different one needs `replace=True`.
         """
-        outcome = Outcome.of(value)
+        if getattr(trial, "id", trial) not in self.ledger.pending:
+            self.ledger.sync()
+        found = self.find(trial)
+        outcome = self.goal.judge(Outcome.of(value), found.stored)
         try:
             with self.ledger.writing() as events:
-                events += telling(self.find(trial), outcome, replace)
+                events += telling(found, outcome, replace)
         except StoreError as error:
-            unsaved = f"id,value\n{getattr(trial, 'id', trial)},{'nan' if outcome.value is None else outcome.value}"
-            error.add_note(f"This result was not saved. Put these lines in a file for `vbomi tell`:\n{unsaved}")
+            error.add_note("These results were not saved. Put the lines in a file for `vbomi tell`:\nid,value")
+            error.add_note(f"{found.id},{'nan' if outcome.value is None else outcome.value}")
             raise
 
     def add(self, params: Any, value: Any) -> Trial:
         """Record a result that was never asked for. It may lie outside today's ranges."""
-        event = adding(self.space.dump(params), Outcome.of(value))
+        stored = self.space.dump(params)
+        event = adding(stored, self.goal.judge(Outcome.of(value), stored))
         with self.ledger.store.naming():
             self.ledger.write(event)
             return self.ledger.trials[-1]
@@ -209,6 +232,14 @@ class Study:
             settings = settings_of(founding["resolved"])
         return ReplayBuffer(self.ledger, settings, Plan(founding["batch_size"], founding["budget"]))
 
+    def _name_output(self) -> None:
+        """A first run that left out the output's name, or misspelt it, got no result: it may be put right."""
+        renamed = {**self.ledger.charter, "direction": self._terms.direction}
+        charter.check_same(renamed, self.space, self._terms, self.directory)
+        with self.ledger.writing() as events:
+            if not any(trial.state == "done" for trial in self.ledger.trials):
+                events.append({"kind": "goal", "direction": self._terms.direction})
+
     def _sync_space(self) -> None:
         """Record a change of ranges or choices, and queue a first try of what it opens up."""
         ledger = self.ledger
@@ -231,14 +262,14 @@ class Study:
 
 def telling(trial: Trial, outcome: Outcome, replace: bool, edited: Stored | None = None) -> list[Event]:
     """The event that gives `trial` this outcome, and perhaps other params; none if it has them already."""
-    if trial.finished and trial.value == outcome.value and edited is None:
+    if trial.finished and trial.value == outcome.value and outcome.outputs in ({}, trial.outputs) and edited is None:
         return []
     if trial.state != "pending" and not replace:
         held = f"has the value {trial.value}" if trial.state == "done" else f"is marked {trial.state}"
         raise UsageError(f"trial {trial.id} {held} already; to change it, use --replace or replace=True")
     edit = {} if edited is None else {"params": edited}
-    return [{"kind": "tell", "id": trial.id, "value": outcome.value, "error": outcome.error, **edit}]
+    return [{"kind": "tell", "id": trial.id, **outcome.stored(), **edit}]
 
 
 def adding(stored: Stored, outcome: Outcome) -> Event:
-    return {"kind": "add", "params": stored, "value": outcome.value, "error": outcome.error}
+    return {"kind": "add", "params": stored, **outcome.stored()}

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from vbomi.space import Space
-from vbomi.study.charter import Direction
-from vbomi.validation import Record, Seed
+from vbomi.study.goal import Direction
+from vbomi.validation import Record, Whole
 
 Objective = Callable[[Any], float]
 
@@ -18,7 +18,7 @@ class Task(Record):
     optimum: ClassVar[float | None] = None  # the best possible value, where it is known
     target: ClassVar[float | None] = None  # the value at which the task is solved
 
-    seed: Seed = 0  # picks the instance
+    seed: Whole = 0  # picks the instance
 
     @abstractmethod
     def space(self) -> Space: ...

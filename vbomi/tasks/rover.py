@@ -11,7 +11,7 @@ import numpy as np
 from vbomi.errors import UsageError, located
 from vbomi.space import Box
 from vbomi.space.base import Array
-from vbomi.study.charter import Direction
+from vbomi.study.goal import Direction
 from vbomi.tables.reading import read_table
 from vbomi.tasks.base import Objective, Task
 from vbomi.validation import ExistingPath

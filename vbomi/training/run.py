@@ -10,13 +10,17 @@ from lightning.pytorch import Callback
 
 from vbomi.errors import ObjectiveError, StoreError, UsageError
 from vbomi.options import Options, Start
-from vbomi.oracles.function import Function
+from vbomi.oracles.command import Command
+from vbomi.oracles.evaluator import Evaluator
 from vbomi.oracles.interrupts import Terminated, interrupts
+from vbomi.oracles.settings import Evaluating
 from vbomi.result import Result
 from vbomi.space import Space
 from vbomi.study.study import Study
 from vbomi.study.summary import summary
+from vbomi.training import strategies
 from vbomi.training.exporting import ExportCallback
+from vbomi.training.ranks import Ending, Ranks
 from vbomi.training.search import Search
 from vbomi.training.trainer import make_trainer, quiet
 from vbomi_callbacks.failures import FailureCallback
@@ -54,23 +58,51 @@ class Run:
     ) -> None:
         if options.budget is None and options.target is None and options.max_time is None and space.size is None:
             raise UsageError("budget: missing; give a budget, a target or max_time")
-        self.start = Start(options, space)
+        self.space, self.options, self.start = space, options, Start(options, space)
+        hardware, strategy = strategies.resolve(options.trainer)
+        refill = options.batch_size is None and (options.width > 1 or options.executor is not None)
+        evaluator = Evaluator(f, refill=refill, hardware=hardware, **options.section(Evaluating))
+        self.ranks = None if strategy is None else Ranks(strategy, evaluator.backend)
+        if self.ranks:
+            for key in ("workers", "gpus", "executor"):
+                if getattr(options, key) not in (None, 1):
+                    raise UsageError(f"{key}: under ddp each rank is a worker; give one or the other")
+            if isinstance(f, Command):
+                f.check_parallel()
+            evaluator.backend = self.ranks
+        self.least_batch = self.ranks.slots if self.ranks else len(hardware.devices)
+
         self.failures, self.exports = FailureCallback(), ExportCallback()
-        ours: list[Callback] = [ReplayBufferCallback(), OracleCallback(Function(f)), self.failures, self.exports]
+        ours = [ReplayBufferCallback(), OracleCallback(evaluator), self.failures, self.exports]
         ours.append(StoppingCallback(options.target, options.max_time))
-        if options.progress:
-            ours.append(ProgressCallback())
-        if logger or options.trainer.get("logger"):
+        loop = {key: value for key, value in options.trainer.items() if key not in strategies.HARDWARE_KEYS}
+        loop["logger"] = logger or loop.get("logger", False)
+        if loop["logger"]:
             ours.append(TrackingCallback(optimum))
         if options.wandb:
-            settings = options.model_dump(mode="json", exclude={"wandb", "x0", "trainer"}, exclude_none=True)
-            ours.append(WandbCallback(options.wandb.model_dump(exclude_none=True), settings, optimum))
-        self.trainer = make_trainer([*ours, *callbacks], logger, options.trainer)
+            ours.append(WandbCallback(options.wandb.model_dump(exclude_none=True), options.shown(space), optimum))
+        if options.progress:
+            ours.append(ProgressCallback())
+        self.trainer = make_trainer(**loop | {"callbacks": [*ours, *callbacks, *loop.get("callbacks", ())]})
 
-    def execute(self, study: Study, report_to: TextIO | None) -> Result:
+    def execute(self, report_to: TextIO | None, prepare: Callable[[Study], None] | None = None) -> Result:
         """Ctrl-C and SIGTERM are raised again once the work is safe, with the result so far as `.result`."""
-        search = Search(study)
+        if self.ranks is None:
+            return self._lead(report_to, prepare)
+        with self.ranks.joined():
+            if self.ranks.rank:
+                events, reason = self.ranks.serve()
+                return Result.of(Study.from_events(self.space, events), reason)
+            result = self._lead(report_to, prepare)
+            self.ranks.ending = Ending(result.study.ledger.store.events_after(0), result.stop_reason)
+            return result
+
+    def _lead(self, report_to: TextIO | None, prepare: Callable[[Study], None] | None) -> Result:
+        study = self.options.open_study(self.space)
+        search = Search(study, self.options.batch_size or max(study.batch_size, self.least_batch))
         with study.ledger.store.running():
+            if prepare:
+                prepare(study)
             for note in self.start.apply(study):
                 if report_to:
                     print(note, file=sys.stderr)

@@ -1,29 +1,35 @@
 """The LightningModule that a Trainer fits: one `training_step` is one iteration of the search."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from lightning.pytorch import LightningModule
 
+from vbomi.errors import UsageError
 from vbomi.methods.contract import Method
+from vbomi.study import exports
+from vbomi.study.store import FILE_NAME
 from vbomi.study.study import Study
 from vbomi.study.trial import Trial
-from vbomi.training.trainer import check_supported
 
 
 class Search(LightningModule):
     """Asks `study` for batches until its budget is spent. The method is a child module, and trains in the step."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, batch_size: int | None = None) -> None:
         super().__init__()
         self.automatic_optimization = False
         self.study = study
+        self.batch_size = batch_size or study.batch_size
+        self.room: int | None = None  # an evaluator that refills its workers sets how many trials it wants next
         self.method: Method | None = None
         self.stop_reason: str | None = None
 
     def setup(self, stage: str) -> None:
-        check_supported(self.trainer)
+        if self.trainer.world_size > 1:
+            raise UsageError("each rank would search alone; for one search on several, use minimize(trainer={...})")
 
     def configure_optimizers(self) -> list[Any]:
         return []  # each network owns its own
@@ -65,6 +71,16 @@ class Search(LightningModule):
         self.stop_reason = reason
         self.trainer.should_stop = True
 
+    def go_on(self) -> None:
+        self.stop_reason = None
+        self.trainer.should_stop = False
+
+    def rows(self) -> Iterator[Sequence[Any]]:
+        return exports.trial_rows(self.study)
+
+    def copy_study(self, folder: Path) -> None:
+        self.study.ledger.store.copy_to(folder / FILE_NAME)
+
     def evaluated(self) -> list[Trial]:
         """The trials that runs have finished, in the order of their results."""
         return [trial for trial in self.study.ledger.results if trial.origin == "fit"]
@@ -77,8 +93,8 @@ class Search(LightningModule):
         method = getattr(study.replay, "method", None)
         if method is not None and method is not self.method:  # it is built anew when the study's past changes
             self.method, method.trainer = method, self.trainer
-        # Queued points go alone, so that the method starts from their results.
-        count = min(study.batch_size, len(study.ledger.queue) or study.batch_size)
+        # Queued points go alone, so that the method starts from their results, unless workers would stand idle.
+        count = self.room or min(self.batch_size, len(study.ledger.queue) or self.batch_size)
         return study.ask(self._within_budget(count, study.ledger.asked), origin="fit")
 
     def _within_budget(self, count: int, spent: int) -> int:

@@ -2,12 +2,12 @@
 
 import logging
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from lightning.fabric.utilities.exceptions import MisconfigurationException
-from lightning.pytorch import Callback, Trainer
+from lightning.pytorch import Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 
 from vbomi.errors import UsageError
@@ -15,6 +15,7 @@ from vbomi.errors import UsageError
 DEFAULTS = {
     "accelerator": "cpu",
     "devices": 1,
+    "logger": False,
     "max_epochs": -1,
     "enable_checkpointing": False,  # the study is the only checkpoint
     "enable_progress_bar": False,
@@ -22,21 +23,19 @@ DEFAULTS = {
 }
 
 
-def make_trainer(callbacks: Sequence[Callback], logger: Any, arguments: Mapping[str, Any]) -> Trainer:
+def make_trainer(**arguments: Any) -> Trainer:
     # A plain environment, or Lightning would take a SLURM job's tasks for ranks of its own.
-    settings: dict[str, Any] = {**DEFAULTS, "plugins": [LightningEnvironment()], "logger": logger or False}
+    settings: dict[str, Any] = {**DEFAULTS, "plugins": [LightningEnvironment()], **arguments}
+    with explained(), quiet():
+        return Trainer(**settings)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
     try:
-        with quiet():
-            trainer = Trainer(**{**settings, **arguments}, callbacks=list(callbacks))
-    except (TypeError, ValueError, MisconfigurationException) as error:
+        yield
+    except (TypeError, ValueError, RuntimeError, ImportError, MisconfigurationException) as error:
         raise UsageError(f"trainer: {str(error).splitlines()[0]}") from None
-    check_supported(trainer)
-    return trainer
-
-
-def check_supported(trainer: Trainer) -> None:
-    if trainer.world_size > 1 or trainer.strategy.root_device.type != "cpu":
-        raise UsageError("trainer: a search runs in one process on the CPU; leave out accelerator and devices")
 
 
 @contextmanager

@@ -23,7 +23,7 @@ def with_neighbours(
     domain: DiscreteDomain,
     rng: np.random.Generator,
 ) -> Tensor:
-    """The batch's repeats, and the rows after its first, give way to the neighbours of `best` that are predicted to be lowest."""
+    """The batch's repeats, and the rows after its first, give way to the most promising neighbours of `best`."""
     share = SHARE_IF_MIXED if domain.fine.any() else SHARE
     rows = sorted({*repeated_rows(points, known), *range(1, 1 + round(share * (len(points) - 1)))})
     neighbours = domain.near(best, SHORTLIST * len(rows), rng)

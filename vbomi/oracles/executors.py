@@ -1,0 +1,112 @@
+"""Any `concurrent.futures.Executor`, and Dask, as a place to run jobs."""
+
+import importlib.util
+import logging
+import re
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any
+
+from vbomi.errors import UsageError, WorkerError, located
+from vbomi.importing import import_object
+from vbomi.oracles.backends import Promise
+from vbomi.oracles.oracle import Job, Oracle
+from vbomi.oracles.parcel import Parcel, portable
+from vbomi.oracles.worker import Worker
+from vbomi.study.outcome import Outcome
+
+ADDRESS = re.compile(r"\w+://.+|[^:]+:\d+")
+KINDS = "an Executor, a Dask client or cluster, 'dask', a scheduler's address, or a module:function that makes one"
+
+
+class Executors:
+    """What the user has made is left open, and what is made here is closed."""
+
+    in_rounds = False
+
+    def __init__(self, given: Any, workers: int | None, oracle: Oracle, timeout: float | None, isolated: bool) -> None:
+        self.given, self.workers = given, workers
+        self.oracle, self.timeout, self.isolated = Parcel(oracle), timeout, isolated
+        self._client: Any = None
+        self._owned = ExitStack()
+        self._promises: dict[int, Promise] = {}
+        if isolated or not isinstance(given, ThreadPoolExecutor):
+            self.oracle.check()
+        with located("executor"):
+            self._make = self._maker()
+
+    @property
+    def slots(self) -> int:
+        """A cluster's size changes, as its jobs leave the queue or run out of time."""
+        if self.workers:
+            return self.workers
+        if self._client is not None:
+            with _reaching():
+                return max(1, sum(self._client.nthreads().values()))
+        return getattr(self._executor, "_max_workers", 1)
+
+    def open(self) -> None:
+        with _reaching():
+            found = self._owned.enter_context(self._make()) if self._make else self.given
+            if hasattr(found, "get_client") and not isinstance(found, Executor):  # a cluster
+                found = self._owned.enter_context(_dask().Client(found, set_as_default=False))
+        self._client = found if hasattr(found, "get_executor") else None
+        self._executor: Executor = self._client.get_executor(pure=False) if self._client else found
+
+    def submit(self, slot: int, job: Job) -> Promise:
+        with _reaching():
+            self._promises[slot] = self._executor.submit(_run, self.oracle, Parcel(job), self.timeout, self.isolated)
+        return self._promises[slot]
+
+    def close(self) -> None:
+        with self._owned:
+            for promise in self._promises.values():
+                promise.cancel()
+
+    def _maker(self) -> Any:
+        """What will make the executor, or None if it is given."""
+        given = self.given
+        if isinstance(given, Executor) or hasattr(given, "get_executor") or hasattr(given, "get_client"):
+            return None
+        if isinstance(given, str) and ":" in given and not ADDRESS.fullmatch(given):
+            return import_object(given)
+        if isinstance(given, str) and (given.lower() == "dask" or ADDRESS.fullmatch(given)):
+            given = {"address": given} if ADDRESS.fullmatch(given) else {}
+        if not isinstance(given, Mapping):
+            raise UsageError(f"expected {KINDS}; got {given!r:.80}")
+        if unknown := given.keys() - {"address", "scheduler_file", "timeout"}:
+            raise UsageError(f"{min(unknown)}: unknown key; expected address, scheduler_file or timeout")
+        if importlib.util.find_spec("distributed") is None:
+            raise UsageError("this needs Dask: pip install 'dask[distributed]'")
+        if given.get("address") or given.get("scheduler_file"):
+            return lambda: _dask().Client(**given, set_as_default=False)
+        return self._local_cluster
+
+    def _local_cluster(self) -> Any:
+        import dask
+
+        # A daemon could not start the processes of a DataLoader.
+        self._owned.enter_context(dask.config.set({"distributed.worker.daemon": False}))
+        quiet = {"dashboard_address": None, "silence_logs": logging.ERROR}
+        return _dask().LocalCluster(n_workers=self.workers, threads_per_worker=1, memory_limit=0, **quiet)
+
+
+def _run(oracle: Parcel[Oracle], job: Parcel[Job], timeout: float | None, isolated: bool) -> list[Outcome]:
+    """Runs on the executor's worker."""
+    if not isolated:
+        return portable(oracle.open().evaluate(job.open()))
+    with closing(Worker(oracle.open(), timeout)) as worker:
+        return worker.evaluate(job.open())
+
+
+@contextmanager
+def _reaching() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise WorkerError(f"the executor cannot be used ({type(error).__name__}: {error})") from error
+
+
+def _dask() -> Any:
+    return importlib.import_module("distributed")

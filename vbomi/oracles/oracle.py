@@ -1,0 +1,59 @@
+"""An objective, and one call of it."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+from vbomi.oracles import batches
+from vbomi.oracles.context import TrialContext
+from vbomi.oracles.interrupts import Terminated, interrupts
+from vbomi.study.outcome import Outcome
+
+DTYPES = {"64": "float64", "32": "float32", "16": "float16", "bf16": "bfloat16"}  # by Lightning's names
+
+
+class Job(NamedTuple):
+    """One trial, or those that a batched objective takes together."""
+
+    params: list[Any]
+    context: TrialContext  # of the first
+
+    def failed(self, cause: BaseException | str) -> list[Outcome]:
+        return [Outcome(error=cause) if isinstance(cause, str) else Outcome.of(cause)] * len(self.params)
+
+
+@dataclass(frozen=True)
+class Oracle:
+    """Calls the objective in this process. Whatever it raises is a failure."""
+
+    f: Callable[[Any], Any]
+    batched: bool | Literal["torch"] = False
+    precision: str = "32-true"
+    device: str = "cpu"
+
+    def evaluate(self, job: Job) -> list[Outcome]:
+        context = job.context if self.device == job.context.device else replace(job.context, device=self.device)
+        try:
+            with context.entered(), interrupts.allowed(), self._autocast():
+                result = self.f(self._argument(job.params))
+            results = batches.split(result, len(job.params)) if self.batched else [result]
+            return [Outcome.of(one) for one in results]
+        except Terminated:
+            raise
+        except (Exception, SystemExit) as error:
+            return job.failed(error)
+
+    def _argument(self, params: list[Any]) -> Any:
+        if self.batched == "torch":
+            bits, _, mode = self.precision.partition("-")
+            return batches.as_tensors(batches.stack(params), self.device, DTYPES[bits if mode == "true" else "32"])
+        return batches.stack(params) if self.batched else params[0]
+
+    def _autocast(self) -> AbstractContextManager[Any]:
+        bits, _, mode = self.precision.partition("-")
+        if mode != "mixed":
+            return nullcontext()
+        import torch
+
+        return torch.autocast(torch.device(self.device).type, getattr(torch, DTYPES[bits]))
