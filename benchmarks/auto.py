@@ -12,9 +12,9 @@ from measures import geometric_mean, speedup
 import vbomi
 
 FUNCTIONS = (2, 6, 9, 12, 14, 17, 21)  # of BBOB; none is in a reported race
-DIMENSIONS = (2, 5, 20, 80)
-BATCHES = (1, 4, 8, 16, 64)
-BUDGETS = (50, 100, 200, 400, 800, 1600)
+DIMENSIONS = (2, 5, 10, 20)
+BATCHES = (1, 8, 32)
+BUDGETS = (100, 200, 400, 800, 1600, 3200)
 SEEDS = 3
 
 

@@ -52,9 +52,7 @@ def main() -> None:
                 lost += len(acknowledged.items() - found.items())
             pairs = zip(search(terms, directory).trials, unbroken.trials, strict=True)
             differing = sum((ours.stored, ours.value) != (theirs.stored, theirs.value) for ours, theirs in pairs)
-        print(
-            f"{method}: {landed} kills, {len(acknowledged)} results acknowledged, {lost} lost, {differing} trials differ"
-        )
+        print(f"{method}: {landed} kills, {len(acknowledged)} acknowledged, {lost} lost, {differing} trials differ")
 
 
 if __name__ == "__main__":

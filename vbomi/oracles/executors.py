@@ -88,8 +88,14 @@ class Executors:
 
         # A daemon could not start the processes of a DataLoader.
         self._owned.enter_context(dask.config.set({"distributed.worker.daemon": False}))
-        quiet = {"dashboard_address": None, "silence_logs": logging.ERROR}
-        return _dask().LocalCluster(n_workers=self.workers, threads_per_worker=1, memory_limit=0, **quiet)
+        return _dask().LocalCluster(
+            n_workers=self.workers,
+            threads_per_worker=1,
+            memory_limit=0,
+            silence_logs=logging.ERROR,
+            dashboard_address="127.0.0.1:0",  # it serves HTTP even with no dashboard, by default to the whole network
+            scheduler_kwargs={"dashboard": False},
+        )
 
 
 def _run(oracle: Parcel[Oracle], job: Parcel[Job], timeout: float | None, isolated: bool) -> list[Outcome]:
