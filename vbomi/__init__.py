@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from vbomi.api import maximize, minimize
+from vbomi.api import bench, maximize, minimize
 from vbomi.errors import ObjectiveError, StoreError, UsageError, WorkerError
 from vbomi.methods.grape.settings import GRAPE
 from vbomi.methods.settings import Plan, Settings
@@ -14,6 +14,7 @@ from vbomi.result import Result
 from vbomi.space import Choice, Integer, Pool, Real
 from vbomi.study.study import Study
 from vbomi.study.trial import Trial
+from vbomi.tasks import Task
 
 if TYPE_CHECKING:
     from vbomi.framework import *  # noqa: F403
@@ -32,9 +33,11 @@ __all__ = [
     "Settings",
     "StoreError",
     "Study",
+    "Task",
     "Trial",
     "UsageError",
     "WorkerError",
+    "bench",
     "current_trial",
     "maximize",
     "minimize",

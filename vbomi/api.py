@@ -1,10 +1,10 @@
-"""`minimize` and `maximize`."""
+"""`minimize`, `maximize` and `bench`."""
 
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from vbomi.errors import located
 from vbomi.methods.registry import MethodLike
@@ -13,6 +13,9 @@ from vbomi.result import Result
 from vbomi.space import SpaceLike, as_space
 from vbomi.study.goal import Direction
 from vbomi.validation import validated
+
+if TYPE_CHECKING:
+    from vbomi.comparison.harness import Comparison
 
 
 def optimize(
@@ -69,3 +72,24 @@ def optimize(
 minimize = partial(optimize, "minimize")
 maximize = partial(optimize, "maximize")
 minimize.__doc__ = maximize.__doc__ = optimize.__doc__
+
+
+def bench(
+    tasks: Mapping[str, Any] | Sequence[str],
+    methods: Mapping[str, Any] | Sequence[str],
+    *,
+    directory: str | os.PathLike[str],
+    progress: bool = True,
+    **keywords: Any,
+) -> "Comparison":
+    """Run every method on every task, and write `results.md` and a plot for each task in `directory`.
+
+    A task is a name, a `Task`, or a mapping with a `task`, or with an `objective` and a `space`. The keywords are
+    `budget`, `batch_size`, `initial`, `seeds`, `workers` and the others of a comparison's config. Finished heats are
+    kept, so running it again resumes.
+    """
+    from vbomi.comparison.harness import compare
+    from vbomi.comparison.plan import Plan
+
+    fields = {"tasks": tasks, "methods": methods, "directory": directory, **keywords}
+    return compare(validated(Plan, fields), progress=progress)

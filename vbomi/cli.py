@@ -14,7 +14,7 @@ from vbomi import commands
 from vbomi.config.schema import load
 from vbomi.errors import ObjectiveError, StoreError, UsageError, WorkerError
 
-FLAGS = ("--help", "--pending", "--replace")  # the options that take no value
+FLAGS = ("--help", "--pending", "--replace", "--report")  # the options that take no value
 OVERRIDES = "Any key of the config can be overridden, as in --budget=500 or --method.name=vbomi."
 
 
@@ -25,7 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     keywords = vars(parsed)
     command, path = keywords.pop("command"), keywords.pop("config")
     try:
-        return int(command(load(path, overrides), **keywords) or 0)
+        given = (path, overrides) if command is commands.bench else (load(path, overrides),)
+        return int(command(*given, **keywords) or 0)
     except UsageError as error:
         return _complain(" ".join(str(error).splitlines()), status=2)
     except (StoreError, WorkerError) as error:
@@ -64,14 +65,14 @@ def _parser() -> argparse.ArgumentParser:
         sub = subparsers.add_parser(
             command.__name__, help=about, description=about, epilog=OVERRIDES, allow_abbrev=False
         )
-        sub.add_argument("-c", "--config", type=Path, required=True, help="the study's YAML file")
+        sub.add_argument("-c", "--config", type=Path, required=True, help="the YAML file")
         sub.set_defaults(command=command)
         return sub
 
     add(commands.fit)
     ask, tell, retract = add(commands.ask), add(commands.tell), add(commands.retract)
     add(commands.status)
-    export = add(commands.export)
+    export, bench = add(commands.export), add(commands.bench)
 
     which = ask.add_mutually_exclusive_group()
     which.add_argument("-n", type=int, dest="count", help="how many (default: the batch size)")
@@ -79,6 +80,8 @@ def _parser() -> argparse.ArgumentParser:
     tell.add_argument("file", type=Path, help="a .csv, .tsv or .xlsx file, or - for standard input")
     tell.add_argument("--replace", action="store_true", help="let the file change results that were told before")
     retract.add_argument("ids", type=int, nargs="+", metavar="ID")
+    bench.add_argument("--size", help="one of the config's sizes, such as quick or full (default: its first)")
+    bench.add_argument("--report", action="store_true", help="run nothing, and report on the heats that have finished")
     for sub in ask, export:
         sub.add_argument("-o", "--output", type=Path, help="a new .csv, .tsv or .xlsx file (default: standard output)")
     return parser

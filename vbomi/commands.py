@@ -1,4 +1,4 @@
-"""What each `vbomi` command does. Only `fit` and `ask` import torch."""
+"""What each `vbomi` command does. Only `fit`, `ask` and `bench` import torch."""
 
 import sys
 from pathlib import Path
@@ -25,7 +25,7 @@ def fit(config: Config) -> int:
         study.name_objective(config.objective.identity())
         config.save_copy(study)
 
-    optimum = config.task.optimum if config.task else None
+    optimum = config.task.optimum() if config.task else None
     run = Run(function, space, config, config.build_callbacks(), config.build_logger(), optimum)
     return int(run.execute(sys.stdout, prepare).stop_reason == "failures")
 
@@ -85,6 +85,17 @@ def export(config: Config, output: Path | None) -> None:
     study = _existing_study(config)
     _say(*exports.refresh(study))
     _write(output, exports.trial_rows(study))
+
+
+def bench(path: Path, overrides: list[str], size: str | None, report: bool) -> int:
+    """Compare methods on tasks, over several seeds. Running it again resumes."""
+    from vbomi.comparison import harness
+
+    plan = harness.load(path, size, overrides)
+    comparison = harness.compare(plan, path.resolve().parent, running=not report)
+    print(comparison.table(), f"Files: {plan.directory}", sep="\n")
+    _say(*comparison.errors)
+    return int(bool(comparison.errors))
 
 
 def _existing_study(config: Config) -> Study:

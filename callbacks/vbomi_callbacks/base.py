@@ -1,4 +1,4 @@
-"""What the callbacks need of a search, and the one hook that they add to Lightning's."""
+"""What the callbacks need of a search, and the hooks that they add to Lightning's."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,6 +9,7 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 
 class Trial(Protocol):
     id: int
+    state: str
     value: float | None
     error: str | None
     outputs: dict[str, Any]
@@ -54,3 +55,6 @@ class SearchCallback(Callback):
 
     def on_result(self, trainer: Trainer, trial: Trial, exception: BaseException | None) -> None:
         """Called as soon as each result is stored, with what the objective raised, if anything."""
+
+    def on_wait(self) -> None:
+        """Called between evaluations, and about once a second while results are awaited."""

@@ -40,7 +40,8 @@ class FailureCallback(SearchCallback):
             self.search.go_on()
 
     def on_train_end(self, *_: Any) -> None:
-        if self._hopeless or (self.streak and not self.has_worked):
+        again = len(self.streak) >= WITH_A_NEW_CAUSE and all(trial.reopened for trial in self.streak[:WITH_A_NEW_CAUSE])
+        if self._hopeless or again or (self.streak and not self.has_worked):
             self._give_up()
 
     def _note(self, trial: Trial) -> None:

@@ -1,5 +1,6 @@
 """Evaluates each step's trials."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
@@ -8,6 +9,8 @@ from lightning.pytorch import LightningModule, Trainer
 from vbomi_callbacks.base import SearchCallback
 
 Finished = Iterator[tuple[Any, Any]]  # each trial with its outcome, as it finishes
+
+log = logging.getLogger(__name__)
 
 
 class Evaluator(Protocol):
@@ -25,14 +28,20 @@ class OracleCallback(SearchCallback):
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator
 
-    def on_train_start(self, *_: Any) -> None:
+    def on_train_start(self, trainer: Trainer, *_: Any) -> None:
+        self._listeners = [callback for callback in trainer.callbacks if isinstance(callback, SearchCallback)]  # type: ignore[attr-defined]
         self.evaluator.open(self.study)
 
     def on_train_batch_start(self, *_: Any) -> None:
         self.search.room = self.evaluator.room
 
     def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any) -> None:
-        self._store(trainer, self.evaluator.evaluate(outputs["trials"], lambda: trainer.should_stop))
+        def stopping() -> bool:
+            for listener in self._listeners:
+                listener.on_wait()
+            return trainer.should_stop
+
+        self._store(trainer, self.evaluator.evaluate(outputs["trials"], stopping))
 
     def on_train_end(self, trainer: Trainer, *_: Any) -> None:
         self._store(trainer, self.evaluator.evaluate([], lambda: True))  # if another callback stopped between steps
@@ -50,8 +59,14 @@ class OracleCallback(SearchCallback):
             self.evaluator.close()
 
     def _store(self, trainer: Trainer, finished: Finished) -> None:
-        listeners = [callback for callback in trainer.callbacks if isinstance(callback, SearchCallback)]  # type: ignore[attr-defined]
         for trial, outcome in finished:
-            self.study.tell(trial, outcome)
-            for listener in listeners:
+            try:
+                self.study.tell(trial, outcome)
+            except ValueError:
+                if trial.state == "pending":
+                    raise
+                found = outcome.outputs or outcome.error or outcome.value
+                log.warning(f"Trial {trial.id} was marked {trial.state} while it ran, and stays so. It gave: {found}")
+                continue
+            for listener in self._listeners:
                 listener.on_result(trainer, trial, outcome.exception)

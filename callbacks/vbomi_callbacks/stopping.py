@@ -19,7 +19,11 @@ class StoppingCallback(SearchCallback):
     def on_result(self, *_: Any) -> None:
         if self._target_reached():
             self.search.stop("target")
-        elif self.max_time is not None and time.monotonic() - self._started >= self.max_time:
+        self.on_wait()
+
+    def on_wait(self) -> None:
+        late = self.max_time is not None and time.monotonic() - self._started >= self.max_time
+        if late and self.search.stop_reason is None:
             self.search.stop("max_time")
 
     def _target_reached(self) -> bool:

@@ -28,6 +28,10 @@ class Frame:
         """Directions in the cube, as directions in the frame."""
         return _times(directions, self.matrix)
 
+    def pull_direction(self, directions: Tensor) -> Tensor:
+        """Directions in the frame, as directions in the cube."""
+        return _times(directions, self.inverse)
+
     def pull_back(self, gradients: Tensor) -> Tensor:
         """Gradients in the frame, as gradients in the cube."""
         return _times(gradients, self.matrix.t())

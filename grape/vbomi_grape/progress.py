@@ -49,19 +49,31 @@ def progress_slope(gradient: Gradient, directions: Tensor) -> Tensor:
     return torch.addr(spread * ((rate - gamma * bend) / deviation).unsqueeze(1), bend - 1, gradient.mean)
 
 
-def ascend(gradient: Gradient, directions: Tensor, steps: int) -> Tensor:
-    """Projected gradient ascent of P on the unit sphere, from each row.
+def product_slope(gradient: Gradient, directions: Tensor) -> Tensor:
+    """Of P Phi(-gamma), the expected decrease with no condition: -Phi(-gamma) mu + phi(gamma) Sigma v / s."""
+    spread = gradient.covariance_times(directions)
+    deviation = torch.linalg.vecdot(directions, spread).clamp_min(TINY).sqrt()
+    gamma = (directions @ gradient.mean / deviation).clamp_max(CERTAIN_ASCENT)
+    along: Tensor = spread * (hazard(gamma) / deviation).unsqueeze(1) - gradient.mean
+    chance: Tensor = torch.special.ndtr(-gamma)
+    return chance.unsqueeze(1) * along
 
-    P is convex in v, so the longest step, onto dP/dv itself, never lowers it: there is no rate to tune.
+
+def ascend(gradient: Gradient, directions: Tensor, steps: int, product: bool = False) -> Tensor:
+    """Projected gradient ascent of P, or of its `product` with the chance of descent, on the sphere, from each row.
+
+    Both are convex in v, so the longest step, onto the slope itself, never lowers them: there is no rate to tune.
     """
     directions = unit(directions)
     for _ in range(steps):
-        directions = unit(progress_slope(gradient, directions))
+        directions = unit((product_slope if product else progress_slope)(gradient, directions))
     return directions
 
 
-def best_direction(gradient: Gradient, starts: Tensor, steps: int) -> tuple[Tensor, float]:
-    """The best end, and its P, of ascents from steepest descent and from each of `starts`."""
-    directions = ascend(gradient, torch.cat([-gradient.mean.unsqueeze(0), starts]), steps)
-    score, row = progress(gradient, directions).max(0)
+def best_direction(gradient: Gradient, starts: Tensor, steps: int, product: bool = False) -> tuple[Tensor, float]:
+    """The best end, and its score, of ascents from steepest descent and from each of `starts`."""
+    directions = ascend(gradient, torch.cat([-gradient.mean.unsqueeze(0), starts]), steps, product)
+    # A score that is linear in the length of v is v times its own slope.
+    scores = (product_slope(gradient, directions) * directions).sum(1) if product else progress(gradient, directions)
+    score, row = scores.max(0)
     return directions[row], float(score)

@@ -21,11 +21,16 @@ def _moments(design: Design, at: Tensor, candidates: Tensor) -> tuple[Tensor, Te
     return torch.addmm(prior, solved.T, kernel.gradient_cross(design.inputs, at), alpha=-1), whitened
 
 
+def query_moments(design: Design, at: Tensor, candidates: Tensor) -> tuple[Tensor, Tensor]:
+    """Each query's covariance with the gradient, (m, d), and its own variance, noise included."""
+    cross, whitened = _moments(design, at, candidates)
+    return cross, (1 + design.noise - whitened.square().sum(0)).clamp_min(ROUNDING)
+
+
 def variance_drop(design: Design, at: Tensor, candidates: Tensor, frame: Frame) -> Tensor:
     """alpha of each candidate, for the gradient in the cube's coordinates."""
-    cross, whitened = _moments(design, at, candidates)
-    variance = 1 + design.noise - whitened.square().sum(0)
-    return frame.pull_back(cross).square().sum(1) / variance.clamp_min(ROUNDING)
+    cross, variance = query_moments(design, at, candidates)
+    return frame.pull_back(cross).square().sum(1) / variance
 
 
 def gradient_variance(design: Design, at: Tensor, frame: Frame) -> float:

@@ -14,6 +14,7 @@ from vbomi_grape.values import LARGEST, measured
 from vbomi_grape.visited import Visited
 
 KEPT_WINDOWS = 2  # results kept, in windows: the iterate moves, and may come back to those just outside its own
+NEAREST_OF = 16  # neighbours, since a domain may list them in any order
 
 
 class Domain(Protocol):
@@ -105,6 +106,20 @@ class Search(Stateful):
     def uniform(self, count: int, rng: np.random.Generator) -> Tensor:
         """Valid points drawn uniformly, (count, d)."""
         return self.domain.sample(count, rng).to(self.device)
+
+    def rows_near(self, point: Tensor, count: int, rng: np.random.Generator) -> Tensor | None:
+        """In a domain with no continuous coordinate, such as a pool: untried points near `point`."""
+        domain: Any = self.domain
+        if not hasattr(domain, "near") or domain.fine.any():
+            return None
+        return self.unvisited(domain.near(point, count, rng))
+
+    def query_at_iterate(self, rng: np.random.Generator) -> Tensor:
+        """The valid point that stands for the iterate, which may lie between valid ones, (1, d)."""
+        rows = self.rows_near(self.iterate, NEAREST_OF, rng)
+        if rows is None:
+            return self.domain.project(self.iterate[None])
+        return rows[(rows - self.iterate).norm(dim=1).argsort()[:1]]
 
     def unvisited(self, points: Tensor) -> Tensor:
         """`points` without repeats, and without those that were ever asked for or told."""

@@ -120,6 +120,7 @@ class AscentRefineSettings(StageSettings):
     stage = "refine:AscentRefine"
     name: Literal["ascent"] = "ascent"
 
+    box: Shrinkage = 1.0  # the most that a query differs from the iterate, on each side
     queries: PositiveInt = 5  # tau_explore, the middle of the paper's flat range
     # In lengthscales: alpha peaks close by when the noise is low, and about one away when it is high.
     start_distances: Annotated[tuple[PositiveFloat, ...], Field(min_length=1)] = (0.03, 0.1, 0.3, 1.0)
@@ -160,11 +161,66 @@ class FixedExploitSettings(StageSettings):
     stage = "exploit:FixedExploit"
     name: Literal["fixed"] = "fixed"
 
+    criterion: Literal["progress", "product"] = "progress"  # P, or as in section J.4, P times the chance of descent
     eta: PositiveFloat = 0.05  # a step's length in the cube; the paper finds 0.05 and 0.1 alike
     steps: PositiveInt = 30  # the cap; the paper finds 30 and 50 alike
     threshold: NonNegativeFloat = 5e-3  # tau_thresh, on P, in the values' standard deviations per unit of the cube
     restarts: NonNegativeInt = 4  # random starts on the sphere, besides steepest descent and the last direction
     ascent_steps: PositiveInt = 10  # from each
+
+
+class RandomRefineSettings(StageSettings):
+    stage = "rivals:RandomRefine"
+    name: Literal["random"] = "random"
+
+    queries: PositiveInt = 5
+    box: Shrinkage = 0.2  # GIBO's; the paper does not say how far its random queries go
+
+
+class DescentRefineSettings(AscentRefineSettings):
+    stage = "rivals:DescentRefine"
+    name: Literal["descent"] = "descent"  # type: ignore[assignment]
+
+
+class NewtonRefineSettings(AscentRefineSettings):
+    stage = "rivals:NewtonRefine"
+    name: Literal["newton"] = "newton"  # type: ignore[assignment]
+
+    box: Shrinkage = 0.2
+    queries: PositiveInt = 100  # at most, and never more than the dimension: the window must hold two iterations
+
+
+class GradientExploitSettings(StageSettings):
+    stage = "rivals:GradientExploit"
+    name: Literal["gradient"] = "gradient"
+
+    step: PositiveFloat = 0.25  # in lengthscales, as GIBO's authors have it
+
+
+class ProbableExploitSettings(StageSettings):
+    stage = "rivals:ProbableExploit"
+    name: Literal["probable"] = "probable"
+
+    eta: PositiveFloat = 0.01  # MPD's step in the cube,
+    probability: Share = 0.65  # and its least chance of descent
+    steps: PositiveInt = 150  # so that it may go as far as GRAPE's 30 steps of 0.05
+
+
+class BoundExploitSettings(StageSettings):
+    stage = "rivals:BoundExploit"
+    name: Literal["bound"] = "bound"
+
+    beta: NonNegativeFloat = 3.0  # standard deviations, as MinUCB's authors have it
+    steps: PositiveInt = 50  # of L-BFGS
+
+
+class NewtonExploitSettings(StageSettings):
+    stage = "rivals:NewtonExploit"
+    name: Literal["newton"] = "newton"
+
+    step: PositiveFloat = 0.5  # of a gradient step, in lengthscales, before it is shortened
+    armijo: Share = 1e-4  # the usual share of the promised fall
+    halvings: PositiveInt = 10
 
 
 class RestartSettings(StageSettings):

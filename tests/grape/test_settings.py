@@ -34,7 +34,7 @@ def test_settings_survive_json(settings):
         ({"exploit": {"name": "fixed", "eta": 0}}, r"exploit\.eta"),
         ({"exploit": {"growth": float("inf")}}, "finite"),
         ({"fit": {"length_range": [3, 1]}}, "lower limit comes first"),
-        ({"refine": "trust"}, "unknown stage 'trust'; give candidates, ascent or module:Class"),
+        ({"refine": "trust"}, "unknown stage 'trust'; give candidates, ascent, .* or module:Class"),
         ({"refine": GRAPE().exploit}, "unknown stage 'trust'"),
         ({"refine": {"name": "vbomi:Stage", "size": object()}}, "JSON"),
         ({"fit": None}, "fit"),

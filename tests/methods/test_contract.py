@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import vbomi
-from vbomi.methods.registry import METHODS
+from vbomi.methods.registry import METHODS, settings_of
 from vbomi.study import snapshot
 
 # The papers' forms are slow by design, so they run here with fewer inner steps.
@@ -16,7 +16,20 @@ PAPER_FORMS = {
     "grape-paper": vbomi.GRAPE.paper(window=30),
     "vbomi-paper": vbomi.VBOMI.paper(warmup_batches=1, warmup_steps=10, action_steps=2, helper_steps=2),
 }
-DEFAULTS = {name: name for name in METHODS if name != "auto"}
+DEFAULTS = {name: name for name in ("grape", "vbomi")}
+SHORT_LOOPS = {
+    "fit_steps": 4, "restarts": 1, "raw_samples": 16, "ascent_steps": 4, "samples": 4, "candidates": 50, "inducing": 8,
+    "width": 8, "training_steps": 10, "warmup": 2, "leapfrog_steps": 2, "thinning": 2,
+    "fit": {"steps": 2}, "refine": {"steps": 1},
+}  # fmt: skip
+
+
+def shortened(name, loops):
+    known = type(settings_of(name)).model_fields
+    return settings_of({"name": name, **{key: value for key, value in loops.items() if key in known}})
+
+
+BASELINES = {name: shortened(name, SHORT_LOOPS) for name in METHODS if name not in ("auto", *DEFAULTS)}
 BOX = [(-5, 5)] * 4
 OPTIMUM = np.array([1.5, -2.0, 0.7, 3.0])
 
@@ -25,7 +38,7 @@ def over(forms):
     return pytest.mark.parametrize("method", forms.values(), ids=forms)
 
 
-every_form, every_default = over({"auto": "auto", **DEFAULTS, **PAPER_FORMS}), over(DEFAULTS)
+every_form, every_default = over({"auto": "auto", **DEFAULTS, **PAPER_FORMS, **BASELINES}), over(DEFAULTS)
 
 
 def bowl(x):
@@ -47,6 +60,30 @@ def assert_distinct_and_inside(study, low=-5, high=5):
     asked = np.array([trial.params for trial in study.trials if trial.origin != "add"])
     assert ((low <= asked) & (asked <= high)).all()
     assert len(np.unique(asked, axis=0)) == len(asked)
+
+
+@pytest.mark.parametrize("name", sorted(BASELINES.keys() - {"random", "sobol"}))
+def test_a_baseline_moves_toward_the_optimum(name):
+    loops = SHORT_LOOPS | {"fit_steps": 20, "ascent_steps": 15, "training_steps": 300, "width": 16, "candidates": 200}
+    method = shortened(name, loops | {"fit": {"steps": 10}, "inducing": 30})
+    study = vbomi.Study(BOX * 3, method=method, seed=0, batch_size=8)
+    values = [trial.value for trial in drive(study, np.sum, 64, batch=8).trials]
+    # Some find the corner and then explore, and some drift there. Uniform points do either once in a hundred tries.
+    assert min(values) < -36 or np.mean(values[-16:]) < -10
+
+
+@every_form
+@pytest.mark.parametrize(
+    "space",
+    [
+        {"x": (0, 1), "n": vbomi.Integer(1, 4), "kind": vbomi.Choice(["a", "b"])},
+        vbomi.Pool(np.arange(44).reshape(22, 2) % 7 + np.arange(22)[:, None]),
+    ],
+    ids=["mixed", "pool"],
+)
+def test_it_gives_new_valid_points_in_any_space(method, space):
+    study = drive(vbomi.Study(space, method=method, seed=0), lambda params: len(str(params)), 24, batch=4)
+    assert len({str(trial.stored) for trial in study.trials}) == min(24, study.space.size or 24)
 
 
 @every_default
@@ -112,7 +149,7 @@ def test_diagnostics_are_numbers_and_change_nothing(method):
     study = vbomi.Study(BOX, method=method, seed=5)
     for _ in range(8):
         figures = drive(study, bowl, 4, batch=4).replay.method.diagnostics()
-    assert figures
+    assert figures or study.method_name in ("random", "sobol")
     assert all(np.isfinite(value) for value in figures.values())
     np.testing.assert_array_equal(points(plain), points(study))
 

@@ -35,9 +35,10 @@ def test_workers_share_a_batch():
 def test_named_parameters_come_as_columns_and_one_point_may_fail_alone():
     def f(params):
         assert (params["w"].shape, params["n"].dtype, params["kind"]) == ((5, 2), torch.int64, ["a"] * 5)
+        assert isinstance(params["mixed"], list)
         return params["w"].sum(1).index_fill(0, torch.tensor(1), torch.nan)
 
-    space = {"w": Real(0, 1, shape=(2,)), "n": Integer(1, 9), "kind": Choice(["a"])}
+    space = {"w": Real(0, 1, shape=(2,)), "n": Integer(1, 9), "kind": Choice(["a"]), "mixed": Choice([1, 2.5])}
     trials = vbomi.minimize(f, space, 5, batched="torch", **RUN).study.trials
     assert [trial.state for trial in trials] == ["done", "failed", "done", "done", "done"]
 
@@ -56,7 +57,7 @@ def test_the_wrong_number_of_results_stops_the_run_at_once():
         ("32-true", torch.float32, torch.float32),
         ("64-true", torch.float64, torch.float64),
         ("bf16-mixed", torch.float32, torch.bfloat16),
-        ("bf16-true", torch.bfloat16, torch.bfloat16),
+        ("bf16-true", torch.float32, torch.bfloat16),
     ],
 )
 def test_precision_reaches_the_objective_and_leaves_the_method_alone(method, precision, given, product):

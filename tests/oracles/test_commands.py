@@ -3,12 +3,14 @@
 import json
 import sys
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import vbomi
 from vbomi import Choice, Command, Integer, Real
+from vbomi.config.schema import load
 
 RUN = {"seed": 0, "progress": False, "directory": "run"}
 X = {"x": Real(0, 1)}
@@ -125,7 +127,7 @@ def test_yaml_need_not_quote_a_placeholder(cli):
         ("command: []", "the command is empty"),
         ("command: [echo], templates: [absent.in]", "absent.in does not exist"),
         ("command: [echo], result: out.json", "would overwrite each other's out.json"),
-        ("command: [echo], timeout: 0", "objective.timeout: should be greater than 0"),
+        ("command: [echo], timeout: 0", "timeout: should be greater than 0"),
         ("python: 'math:sqrt', result: out.json", "result: only a command has this"),
     ],
 )
@@ -133,3 +135,34 @@ def test_a_bad_command_is_refused_before_anything_is_made(cli, objective, messag
     status, _, err = cli("fit", config=f"{{objective: {{{objective}}}, space: [[0, 1]], budget: 2, workers: 2}}")
     assert (status, message in err) == (2, True)
     assert not Path("runs").exists()
+
+
+def test_any_spelling_of_a_template_means_its_filled_copy_and_a_retry_starts_afresh(monkeypatch):
+    monkeypatch.setattr("vbomi.oracles.evaluator.FIRST_BACK_OFF", 0)
+    Path("inputs").mkdir()
+    Path("inputs/deck.in").write_text("{x}")
+    Path("run.sh").write_text('#!/bin/sh -e\nmkdir out\ntest -e ../{trial.id}.1\ncat "$1"')
+    Path("run.sh").chmod(0o755)
+    command = Command(["./run.sh", "inputs/deck.in"], templates=["run.sh", "inputs/deck.in"])
+    result = vbomi.minimize(command, X, 1, retries=1, **RUN)
+    assert result.fun == result.x["x"]
+    assert Path("run/trials/0.1/stderr.txt").exists()
+
+
+def test_a_configs_words_keep_their_spelling_and_its_timeout_can_be_overridden():
+    Path("c.yaml").write_text("objective: {command: [run, 3.10, 1e3, +5, True], timeout: 5}")
+    assert load(Path("c.yaml")).objective.command == ["run", "3.10", "1e3", "+5", "True"]
+    assert [load(Path("c.yaml"), [f"--{key}=9"]).timeout for key in ("timeout", "objective.timeout")] == [9, 9]
+
+
+def test_an_interruption_ends_the_commands_that_an_executor_is_running(ended):
+    class Interrupt(vbomi.SearchCallback):
+        def on_wait(self):
+            if Path("pid").exists():
+                raise KeyboardInterrupt
+
+    command = program('open("pid.new", "w").write(str(os.getpid())); os.rename("pid.new", "pid"); time.sleep(600)')
+    with ThreadPoolExecutor(1) as threads:
+        with pytest.raises(KeyboardInterrupt):
+            vbomi.minimize(command, X, 1, executor=threads, callbacks=[Interrupt()], **RUN)
+        assert ended([int(Path("pid").read_text())])

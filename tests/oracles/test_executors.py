@@ -36,7 +36,7 @@ def test_a_process_pool_takes_a_lambda_and_a_broken_one_loses_nothing():
         return os._exit(1) if current_trial().id == 9 else x @ x
 
     spawning = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(2, spawning) as pool, pytest.raises(vbomi.WorkerError, match="executor"):
+    with ProcessPoolExecutor(2, spawning) as pool, pytest.raises(vbomi.WorkerError, match=r"during trial|executor"):
         vbomi.minimize(dying, BOX, 16, executor=pool, directory="run", **RUN)
     assert {trial.state for trial in vbomi.Study(BOX, directory="run").trials} == {"done", "pending"}
     with ProcessPoolExecutor(2, spawning) as pool:

@@ -204,3 +204,8 @@ def test_bad_keywords_are_refused_before_anything_is_made(keywords, message):
     with pytest.raises(UsageError, match=message):
         vbomi.minimize(f, BOX, 5, directory="run", **keywords)
     assert not list(Path().iterdir())
+
+
+def test_the_time_limit_holds_while_the_rate_limit_is_waited_for():
+    result = vbomi.minimize(sum, BOX, 5, max_time=2, max_per_minute=1, **QUIET)
+    assert (result.stop_reason, result.nfev) == ("max_time", 1)

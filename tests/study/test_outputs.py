@@ -46,7 +46,6 @@ def test_an_objective_that_is_not_finite_fails_and_keeps_the_other_outputs():
 def test_outputs_and_parameters_have_distinct_names():
     study = Study(SPACE)
     assert study.add({"x": 0.5}, {"x": 0.5, "loss": 1}).outputs == {"loss": 1}
-    with pytest.raises(UsageError, match="has a parameter's name"):
-        study.add({"x": 0.5}, {"x": 7, "loss": 1})
+    assert study.add({"x": 1 / 3}, {"x": 0.33, "value": 1}).outputs == {"output x": 0.33, "value": 1}
     with pytest.raises(UsageError, match="is a parameter's name"):
         Study(SPACE, direction={"x": "minimize"})

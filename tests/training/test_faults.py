@@ -59,6 +59,7 @@ def test_an_expired_key_stops_the_run_and_costs_no_budget(caplog):
     result = vbomi.minimize(paid, BOX, 100, **RUN)
     assert (result.stop_reason, result.nfev, next(calls)) == ("failures", 15, 26)
     assert "the key has expired" in caplog.text
+    assert vbomi.minimize(paid, BOX, 25, **RUN).stop_reason == "failures"
     assert states(vbomi.minimize(bowl, BOX, 100, **RUN).study) == ["done"] * 100
 
 
@@ -110,3 +111,13 @@ def test_a_full_disk_starts_nothing_more_and_prints_the_unsaved_result(python, c
     Path("unsaved.csv").write_text(err[err.index("id,value") :])
     assert cli("tell", "unsaved.csv").status == 0
     assert [trial.value for trial in vbomi.Study([(0, 1)], directory="run").trials] == [n + 0.5 for n in range(7)]
+
+
+def test_a_trial_that_is_retracted_while_it_runs_stays_so_and_the_run_goes_on(caplog):
+    def f(x):
+        if vbomi.current_trial().id == 1:
+            vbomi.Study(BOX, directory="run").retract(1)
+        return 7.25
+
+    assert states(vbomi.minimize(f, BOX, 3, **RUN).study) == ["done", "retracted", "done"]
+    assert "Trial 1 was marked retracted while it ran, and stays so. It gave: 7.25" in caplog.text

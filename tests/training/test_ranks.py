@@ -114,13 +114,14 @@ def test_a_killed_rank_ends_the_job_and_it_resumes_with_every_gathered_result(py
     assert_equals_one_process()
 
 
-def test_sigterm_to_rank_0_ends_every_rank(python, ended):
+@pytest.mark.parametrize(("send", "number"), [(os.kill, signal.SIGTERM), (os.killpg, signal.SIGINT)])
+def test_a_signal_to_rank_0_or_to_all_ends_every_rank(python, ended, send, number):
     write_config(strategy="ddp", devices=2)
-    run = python(*FIT, env={**os.environ, "HANG_FROM": "5"})
+    run = python(*FIT, env={**os.environ, "HANG_FROM": "5"}, start_new_session=True)
     assert [run.stdout.readline() for _ in range(2)] == ["hanging\n"] * 2
-    run.terminate()
+    send(run.pid, number)
     assert "terminate called" not in run.communicate()[1]
-    assert run.returncode == 128 + signal.SIGTERM
+    assert run.returncode == 128 + number
     assert ended({pid for _, pid in calls()})
     assert [trial.state for trial in vbomi.Study(BOX, directory="run").trials] == ["done"] * 5 + ["pending"] * 5
 
@@ -152,6 +153,7 @@ def test_a_slurm_job_needs_no_setting(monkeypatch, trainer):
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
+        ({"trainer": {"min_epochs": 2}}, "min_epochs has no meaning"),
         ({"trainer": {"strategy": "fsdp"}}, "fsdp cannot be used: .* no large model"),
         ({"trainer": {"strategy": "deepspeed_stage_2"}}, "deepspeed_stage_2 cannot be used"),
         ({"trainer": {"accelerator": "cpu", "num_nodes": 2}}, "set MASTER_ADDR, MASTER_PORT, NODE_RANK"),

@@ -7,13 +7,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationInfo, field_serializer, field_validator, model_validator
 
-from vbomi.errors import UsageError, hint, located
+from vbomi.errors import UsageError, located
 from vbomi.importing import import_object
 from vbomi.oracles.command import Command
-from vbomi.oracles.settings import Timeout
-from vbomi.tasks import TASKS, Task
-from vbomi.tasks.base import Objective
-from vbomi.validation import ExistingPath, Record, validated
+from vbomi.tasks import described, task_of
+from vbomi.tasks.base import Objective, Task
+from vbomi.validation import ExistingPath, Record
 
 KINDS = ("python", "command", "task", "table")
 
@@ -29,7 +28,6 @@ class ObjectiveSection(Record):
     command: list[str] | str | None = None
     templates: list[ExistingPath] | None = None
     result: str | None = None
-    timeout: Timeout | None = None
     task: Task | None = None
     table: TableSection | None = None
     folder: Annotated[ExistingPath, Field(validate_default=True)] = "."  # type: ignore[assignment]  # imports start here
@@ -42,15 +40,11 @@ class ObjectiveSection(Record):
     @field_validator("task", mode="before")
     @classmethod
     def _read_task(cls, given: Any, info: ValidationInfo) -> Task:
-        fields = dict(given) if isinstance(given, dict) else {"name": given}
-        if (name := str(fields.pop("name", "")).lower()) not in TASKS:
-            raise UsageError(f"unknown task {name!r}; {hint(name, TASKS)}")
-        return validated(TASKS[name], fields, info.context)
+        return task_of(given, info.context)
 
     @field_serializer("task")
     def _write_task(self, task: Task | None) -> dict[str, Any] | None:
-        names = {kind: name for name, kind in TASKS.items()}
-        return None if task is None else {"name": names[type(task)], **task.model_dump(mode="json", exclude_none=True)}
+        return None if task is None else described(task)
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -85,7 +79,5 @@ class ObjectiveSection(Record):
 
 
 def _word(given: Any) -> Any:
-    """YAML reads a bare 4 as a number, and a bare {rate} as a mapping."""
-    if isinstance(given, dict) and list(given.values()) == [None]:
-        return f"{{{next(iter(given))}}}"
-    return json.dumps(given) if isinstance(given, int | float) else given
+    """YAML reads a bare {rate} as a mapping."""
+    return f"{{{next(iter(given))}}}" if isinstance(given, dict) and list(given.values()) == [None] else given

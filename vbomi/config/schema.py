@@ -1,55 +1,27 @@
 """A whole config: the keywords of `minimize`, with an objective and a space."""
 
-import os
 import sys
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from vbomi.config import yaml
 from vbomi.config.lightning import build, build_logger
-from vbomi.config.objectives import ObjectiveSection
-from vbomi.config.spaces import PoolSection, build_space
+from vbomi.config.problem import Problem
 from vbomi.errors import UsageError, located
 from vbomi.options import Options
-from vbomi.oracles.table import Lookup
-from vbomi.space import Space
 from vbomi.study.study import Study
 from vbomi.tables.writing import replacing
-from vbomi.tasks import Task
+from vbomi.tasks.base import Task
 from vbomi.validation import validated
 
 COPY_NAME = "config.yaml"
 COPY_HEADER = "# Written by vbomi: the settings of the latest run in this directory.\n"
 
 
-class Config(Options):
-    objective: ObjectiveSection | None = None
-    space: Any = None
-    pool: PoolSection | None = None
+class Config(Options, Problem):
     logger: Any = None
     callbacks: list[Any] | None = None
-
-    @property
-    def task(self) -> Task | None:
-        return self.objective.task if self.objective else None
-
-    @cached_property
-    def search_space(self) -> Space:
-        if self.task:
-            return self.task.space()
-        if (space := self._lookup.space if self._lookup else self._declared_space()) is None:
-            raise UsageError("space: missing; give a space or a pool, or an objective that is a task or a table")
-        return space
-
-    def function(self) -> Callable[[Any], Any]:
-        if self.objective is None:
-            raise UsageError("objective: missing; fit needs one, though ask and tell do not")
-        if self.task:
-            with located("objective.task"):
-                return self.task.objective()
-        return self._lookup or self.objective.function()
 
     def build_logger(self) -> Any:
         with located("logger"):
@@ -68,25 +40,13 @@ class Config(Options):
             with replacing(path) as draft:
                 draft.write_bytes((COPY_HEADER + yaml.render(fields)).encode())
 
-    def _declared_space(self) -> Space | None:
-        if self.pool:
-            with located("pool"):
-                return self.pool.build()
-        return None if self.space is None else build_space(self.space)
-
-    @cached_property
-    def _lookup(self) -> Lookup | None:
-        if self.objective is None or (table := self.objective.table) is None:
-            return None
-        space = self._declared_space()
-        with located("objective.table"):
-            return Lookup(table.path, table.value, space, table.columns)
-
 
 def load(path: Path, overrides: Sequence[str] = ()) -> Config:
     with located(str(path)):
         fields = yaml.read(path)
+    _lift_timeout(fields)
     yaml.override(fields, overrides)
+    _lift_timeout(fields)
     folder = path.resolve().parent
     # Here, and not later, since a method or a stage may be named from a module beside the config too.
     sys.path.append(str(folder))
@@ -95,23 +55,20 @@ def load(path: Path, overrides: Sequence[str] = ()) -> Config:
     for key in ("directory", "direction"):
         if getattr(config, key) is None:
             raise UsageError(f"{key}: the value is empty")
-    given = [key for key in ("space", "pool", "task") if getattr(config, key) is not None]
-    if len(given) > 1:
-        raise UsageError(f"{given[0]}: cannot be given together with a {given[1]}, which brings its own space")
-    if config.objective and config.objective.timeout:
-        config = config.model_copy(update={"timeout": config.timeout or config.objective.timeout})
-    if "TORCHELASTIC_RUN_ID" in os.environ:  # under torchrun every process reads this config, to run it together
-        config = config.model_copy(update={"trainer": {"strategy": "ddp", **config.trainer}})
-    if config.objective and config.task:
-        return _with_task_defaults(config, config.objective, config.task, fields)
-    return config
+    config.check_one_space()
+    return _with_task_defaults(config, config.task, fields) if config.task else config
 
 
-def _with_task_defaults(config: Config, objective: ObjectiveSection, task: Task, fields: dict[str, Any]) -> Config:
+def _lift_timeout(fields: dict[str, Any]) -> None:
+    """`objective.timeout` is another name for `timeout`."""
+    if isinstance(objective := fields.get("objective"), dict) and "timeout" in objective:
+        fields["timeout"] = objective.pop("timeout")
+
+
+def _with_task_defaults(config: Config, task: Task, fields: dict[str, Any]) -> Config:
     """A task brings its direction and target, and takes the study's seed unless it has its own."""
     if "direction" in fields and config.direction != task.direction:
         raise UsageError(f"direction: this task's direction is {task.direction}")
-    if "seed" not in task.model_fields_set:
-        objective = objective.model_copy(update={"task": task.model_copy(update={"seed": config.seed or 0})})
+    objective = config.seeded(config.seed or 0)
     target = config.target if "target" in fields else task.target
     return config.model_copy(update={"objective": objective, "direction": task.direction, "target": target})

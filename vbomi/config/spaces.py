@@ -6,7 +6,7 @@ import numpy as np
 
 from vbomi import limits
 from vbomi.errors import UsageError, located
-from vbomi.space import Box, Choice, Integer, Named, Pool, Real, Space
+from vbomi.space import Choice, Integer, Named, Pool, Real, Space, as_space
 from vbomi.validation import Count, ExistingPath, Number, Record, validated
 
 
@@ -47,7 +47,7 @@ def build_space(section: Any) -> Space:
     """A list of [low, high] pairs, or a definition under each parameter's name."""
     if not isinstance(section, dict):
         with located("space"):
-            return Box(section)
+            return as_space(section)
     parameters = {}
     for name, definition in section.items():
         with located(f"space.{name}"):
@@ -57,7 +57,13 @@ def build_space(section: Any) -> Space:
 
 
 def _parameter(definition: Any) -> Real | Choice:
-    if isinstance(definition, list) and len(definition) == 2 and all(type(end) in (int, float) for end in definition):
+    if isinstance(definition, Real | Choice):
+        return definition
+    if (
+        isinstance(definition, list | tuple)
+        and len(definition) == 2
+        and all(type(end) in (int, float) for end in definition)
+    ):
         return Real(*definition)
     if not isinstance(definition, dict):
         raise UsageError(f"expected {{low: ..., high: ...}} or {{choices: [...]}}, got {definition!r:.80}")

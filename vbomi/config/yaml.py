@@ -9,6 +9,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
 from vbomi import limits
 from vbomi.errors import UsageError, located
@@ -18,8 +19,24 @@ from vbomi.validation import TypedText
 class _Literal(SafeConstructor):
     """Keeps the spelling of 010, 0x1F and 2024-01-02, which in a list of choices are labels."""
 
+    def construct_document(self, node: Any) -> Any:
+        """A command's words are text too, so that 3.10 does not become 3.1."""
+        command = _under(_under(node, "objective"), "command")
+        for word in command.value if isinstance(command, SequenceNode) else ():
+            if isinstance(word, ScalarNode):
+                word.tag = "tag:yaml.org,2002:str"
+        return super().construct_document(node)
+
     def construct_whole(self, node: Any) -> int | str:
         return int(node.value) if re.fullmatch(r"[-+]?(0|[1-9]\d{0,2}(_\d{3})+|[1-9]\d*)", node.value) else node.value
+
+
+def _under(node: Any, key: str) -> Any:
+    return (
+        next((inner for name, inner in node.value if name.value == key), None)
+        if isinstance(node, MappingNode)
+        else None
+    )
 
 
 _Literal.add_constructor("tag:yaml.org,2002:int", _Literal.construct_whole)

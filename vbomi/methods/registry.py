@@ -16,6 +16,23 @@ METHODS = {
     "auto": "vbomi.methods.auto:Auto",
     "grape": "vbomi.methods.grape.settings:GRAPE",
     "vbomi": "vbomi.methods.vbomi.settings:VBOMI",
+    "gibo": "vbomi.baselines.settings:GIBO",
+    "mpd": "vbomi.baselines.settings:MPD",
+    "minucb": "vbomi.baselines.settings:MinUCB",
+    "nestbo": "vbomi.baselines.settings:NeSTBO",
+    "turbo": "vbomi.baselines.settings:TuRBO",
+    "vanilla": "vbomi.baselines.settings:Vanilla",
+    "gp": "vbomi.baselines.settings:ExactGP",
+    "ibnn": "vbomi.baselines.settings:InfiniteBNN",
+    "dkl": "vbomi.baselines.settings:DeepKernel",
+    "laplace": "vbomi.baselines.settings:Laplace",
+    "hmc": "vbomi.baselines.settings:HMC",
+    "sghmc": "vbomi.baselines.settings:SGHMC",
+    "focal": "vbomi.baselines.settings:Focal",
+    "hybrid": "vbomi.baselines.settings:Hybrid",
+    "random": "vbomi.baselines.settings:Random",
+    "sobol": "vbomi.baselines.settings:Sobol",
+    "cmaes": "vbomi.baselines.settings:CMAES",
 }
 
 MethodLike = str | Mapping[str, Any] | Settings
@@ -54,5 +71,8 @@ def describe(settings: Settings) -> dict[str, Any]:
     kind = type(settings)
     target = f"{kind.__module__}:{kind.__qualname__}"
     name = next((name for name, listed in METHODS.items() if listed == target), target)
-    changed = {key for key, field in kind.model_fields.items() if getattr(settings, key) != field.get_default()}
+    usual = dict(kind()) if "default" in kind.forms else {}
+    changed = {
+        key for key, field in kind.model_fields.items() if getattr(settings, key) != usual.get(key, field.get_default())
+    }
     return {"name": name, **settings.model_dump(mode="json", include=changed)}

@@ -2,7 +2,9 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from pydantic import model_validator
 
 from vbomi.validation import Record
 
@@ -23,6 +25,27 @@ class Settings(Record):
     """A method's frozen settings, which build a fresh module for each study."""
 
     name: ClassVar[str]
+    forms: ClassVar[dict[str, dict[str, Any]]] = {}  # what the "paper" form, or the "default", changes
+
+    @classmethod
+    def paper(cls, **overrides: Any) -> Self:
+        """The method as its paper has it. A config gets that with `form: paper`."""
+        return cls.model_validate({"form": "paper", **overrides})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_form(cls, given: Any) -> Any:
+        """A mapping that has no `name` adjusts the form's own."""
+        if not isinstance(given, dict):
+            return given
+        settings = dict(given)
+        if (form := settings.pop("form", "default")) not in ("default", "paper"):
+            raise ValueError(f"form: should be 'default' or 'paper', got {form!r}")
+        preset = cls.forms.get(form, {})
+        for key, value in settings.items():
+            if isinstance(value, dict) and "name" not in value and isinstance(preset.get(key), dict):
+                settings[key] = preset[key] | value
+        return preset | settings
 
     @abstractmethod
     def build(self, domain: "Domain", plan: Plan) -> "Method":

@@ -8,10 +8,11 @@ import numpy as np
 from vbomi.errors import UsageError
 
 
-def stack(params: list[Any]) -> Any:
+def stack(params: list[Any], listed: frozenset[str] = frozenset()) -> Any:
     """Numbers and arrays make an array, dicts a dict of columns, and anything else a list."""
     if all(isinstance(one, Mapping) and one.keys() == params[0].keys() for one in params):
-        return {name: stack([one[name] for one in params]) for name in params[0]}
+        columns = {name: [one[name] for one in params] for name in params[0]}
+        return {name: column if name in listed else stack(column) for name, column in columns.items()}
     numeric = all(isinstance(one, int | float | np.ndarray) and np.shape(one) == np.shape(params[0]) for one in params)
     return np.array(params) if numeric else params
 

@@ -1,10 +1,12 @@
 """A program as an objective."""
 
+import itertools
 import json
 import os
 import re
 import shlex
 import shutil
+import stat
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -48,11 +50,12 @@ class Command:
         self.words = shlex.split(words) if isinstance(words, str) else [str(word) for word in words]
         if not self.words:
             raise UsageError("the command is empty")
-        self.templates = {Path(path).name: self._read_template(self.folder / path) for path in templates}
+        sources = [(self.folder / path).resolve() for path in templates]
+        self.templates = {source.name: _read_template(source) for source in sources}
         if len(self.templates) < len(templates):
             raise UsageError("templates: two have the same file name")
-        if self.templates:  # the program and its script are still found from the trial's folder
-            self.words[:2] = map(self._anchored, self.words[:2])
+        if self.templates:
+            self._redirect(sources)
         self._result_in_trial = bool(self.templates) or any("{trial.dir}" in word for word in self.words)
         self._shares_result = result is not None and not self._result_in_trial and "{trial." not in result
 
@@ -69,6 +72,9 @@ class Command:
 
     def __call__(self, params: Any) -> Any:
         kept = current_trial().directory
+        if kept and any(kept.iterdir()):  # an earlier attempt's files move aside
+            kept.rename(next(aside for n in itertools.count(1) if not (aside := kept.with_suffix(f".{n}")).exists()))
+            kept.mkdir()
         with nullcontext(kept) if kept else tempfile.TemporaryDirectory(prefix="vbomi-") as folder:
             return self._run(params, Path(folder))
 
@@ -78,8 +84,9 @@ class Command:
         def filled(text: str) -> str:  # in one pass, so that braces within a value stay as they are
             return PLACEHOLDER.sub(lambda found: texts.get(found[1], found[0]), text)
 
-        for name, template in self.templates.items():
+        for name, (template, mode) in self.templates.items():
             (own / name).write_bytes(filled(template).encode(errors="surrogateescape"))
+            (own / name).chmod(mode | stat.S_IWUSR)
         program, *arguments = map(filled, self.words)
         result = (own if self._result_in_trial else self.folder) / filled(self.result) if self.result else None
         stale = result and _version(result)
@@ -121,18 +128,25 @@ class Command:
         """A bare name is looked for on the PATH, and a path starts from the folder."""
         return program if Path(program).name == program else str(self.folder / program)
 
-    def _anchored(self, word: str) -> str:
-        is_own = word in self.templates or word == self.result
-        return str(self.folder / word) if not is_own and os.path.isfile(self.folder / word) else word  # noqa: PTH113
+    def _redirect(self, templates: list[Path]) -> None:
+        """For a run in the trial's folder: a template means its filled copy, and the program and script stay put."""
+        script = next((place for place, word in enumerate(self.words) if place and not word.startswith("-")), 0)
+        for place, word in enumerate(self.words):
+            if not os.path.isfile(path := self.folder / word):  # noqa: PTH113 - which takes a word of any length
+                continue
+            if path.resolve() in templates:
+                self.words[place] = f"{{trial.dir}}/{path.resolve().name}"
+            elif place in (0, script) and word != self.result:
+                self.words[place] = str(path)
 
-    @staticmethod
-    def _read_template(path: Path) -> str:
-        """Bytes that are not UTF-8, and line ends, pass through unchanged."""
-        try:
-            limits.TABLE_BYTES.check(path.stat().st_size)
-            return path.read_bytes().decode(errors="surrogateescape")
-        except OSError as error:
-            raise UsageError(f"templates: {path}: {error.strerror}") from None
+
+def _read_template(path: Path) -> tuple[str, int]:
+    """Its text and its permissions. Bytes that are not UTF-8, and line ends, pass through unchanged."""
+    try:
+        limits.TABLE_BYTES.check(path.stat().st_size)
+        return path.read_bytes().decode(errors="surrogateescape"), path.stat().st_mode
+    except OSError as error:
+        raise UsageError(f"templates: {path}: {error.strerror}") from None
 
 
 def _version(path: Path) -> tuple[int, int] | None:

@@ -17,6 +17,7 @@ from vbomi.oracles.executors import Executors
 from vbomi.oracles.interrupts import interrupts
 from vbomi.oracles.oracle import Job, Oracle
 from vbomi.oracles.settings import Evaluating, Hardware
+from vbomi.space import Named
 from vbomi.study.outcome import Outcome
 from vbomi.study.study import Study
 from vbomi.study.trial import Trial
@@ -63,6 +64,10 @@ class Evaluator:
 
     def open(self, study: Study) -> None:
         self.study, self._is_open = study, True
+        choices = study.space.choices if isinstance(study.space, Named) else {}
+        self._listed = frozenset(
+            name for name, one in choices.items() if {*map(type, one.values)} not in ({int}, {float})
+        )
         self.backend.open()
 
     def close(self) -> None:
@@ -128,7 +133,7 @@ class Evaluator:
                 # The objective gets its own copy of the params, which it is free to change.
                 params = [study.space.load(trial.stored) for trial in task.trials]
                 context = TrialContext(task.trials[0].id, study.seed, study.directory)
-                task.promise = self.backend.submit(slot, Job(params, context))
+                task.promise = self.backend.submit(slot, Job(params, context, self._listed))
                 if not task.promise.done():
                     task.promise.add_done_callback(self._news.put)
 
@@ -143,7 +148,7 @@ class Evaluator:
             if task.promise is not None and task.promise.done():
                 del self._tasks[slot]
                 again = []
-                for trial, outcome in zip(task.trials, _outcomes(task.promise, len(task.trials)), strict=True):
+                for trial, outcome in zip(task.trials, _outcomes(task.promise, task.trials), strict=True):
                     outcome = self._judged(trial, outcome)
                     if outcome.error is not None and task.attempts < self.settings.retries:
                         again.append(trial)
@@ -161,14 +166,13 @@ class Evaluator:
             return replace(Outcome.of(error), outputs=outcome.outputs, exception=None)
 
 
-def _outcomes(promise: Promise, count: int) -> list[Outcome]:
+def _outcomes(promise: Promise, trials: list[Trial]) -> list[Outcome]:
     if promise.cancelled():
         raise WorkerError("the executor cancelled an evaluation; has it been shut down, or lost its scheduler?")
-    if isinstance(error := promise.exception(), BrokenExecutor):
-        raise WorkerError(f"the executor is broken: {error}") from error
-    if isinstance(error, WorkerError):
-        raise error
-    return promise.result() if error is None else [Outcome.of(error)] * count
+    if isinstance(error := promise.exception(), BrokenExecutor | WorkerError):
+        advice = "run again to resume. If the objective itself crashes, a `timeout` gives it a process of its own"
+        raise WorkerError(f"{str(error).rstrip('.')}, during trial {trials[0].id}; {advice}") from error
+    return promise.result() if error is None else [Outcome.of(error)] * len(trials)
 
 
 def backend_for(f: Callable[[Any], Any], settings: Evaluating, hardware: Hardware) -> Backend:

@@ -1,23 +1,28 @@
 """Any `concurrent.futures.Executor`, and Dask, as a place to run jobs."""
 
-import importlib.util
+import importlib
 import logging
 import re
+import secrets
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
 from vbomi.errors import UsageError, WorkerError, located
+from vbomi.extras import require
 from vbomi.importing import import_object
 from vbomi.oracles.backends import Promise
 from vbomi.oracles.oracle import Job, Oracle
 from vbomi.oracles.parcel import Parcel, portable
+from vbomi.oracles.processes import GRACE
 from vbomi.oracles.worker import Worker
 from vbomi.study.outcome import Outcome
 
 ADDRESS = re.compile(r"\w+://.+|[^:]+:\d+")
 KINDS = "an Executor, a Dask client or cluster, 'dask', a scheduler's address, or a module:function that makes one"
+
+_running: dict[Worker, str] = {}  # in an executor's process: the isolated jobs, with the name of their run
 
 
 class Executors:
@@ -28,6 +33,7 @@ class Executors:
     def __init__(self, given: Any, workers: int | None, oracle: Oracle, timeout: float | None, isolated: bool) -> None:
         self.given, self.workers = given, workers
         self.oracle, self.timeout, self.isolated = Parcel(oracle), timeout, isolated
+        self._name = secrets.token_hex()
         self._client: Any = None
         self._owned = ExitStack()
         self._promises: dict[int, Promise] = {}
@@ -48,7 +54,11 @@ class Executors:
 
     def open(self) -> None:
         with _reaching():
-            found = self._owned.enter_context(self._make()) if self._make else self.given
+            found = self._make() if self._make else self.given
+            if self._make and isinstance(found, Executor):
+                self._owned.callback(found.shutdown, wait=False, cancel_futures=True)
+            elif self._make:
+                self._owned.enter_context(found)
             if hasattr(found, "get_client") and not isinstance(found, Executor):  # a cluster
                 found = self._owned.enter_context(_dask().Client(found, set_as_default=False))
         self._client = found if hasattr(found, "get_executor") else None
@@ -56,12 +66,19 @@ class Executors:
 
     def submit(self, slot: int, job: Job) -> Promise:
         with _reaching():
-            self._promises[slot] = self._executor.submit(_run, self.oracle, Parcel(job), self.timeout, self.isolated)
+            self._promises[slot] = self._executor.submit(
+                _run, self.oracle, Parcel(job), self.timeout, self._name if self.isolated else None
+            )
         return self._promises[slot]
 
     def close(self) -> None:
         with self._owned:
-            for promise in self._promises.values():
+            if unfinished := [promise for promise in self._promises.values() if not promise.done()]:
+                _abandon(self._name)
+                with suppress(Exception):  # the cluster may be what was lost
+                    if self._client is not None and self.isolated:
+                        self._client.run(_abandon, self._name, callback_timeout=5 * GRACE)
+            for promise in unfinished:
                 promise.cancel()
 
     def _maker(self) -> Any:
@@ -77,8 +94,7 @@ class Executors:
             raise UsageError(f"expected {KINDS}; got {given!r:.80}")
         if unknown := given.keys() - {"address", "scheduler_file", "timeout"}:
             raise UsageError(f"{min(unknown)}: unknown key; expected address, scheduler_file or timeout")
-        if importlib.util.find_spec("distributed") is None:
-            raise UsageError("this needs Dask: pip install 'dask[distributed]'")
+        require("dask", "distributed")
         if given.get("address") or given.get("scheduler_file"):
             return lambda: _dask().Client(**given, set_as_default=False)
         return self._local_cluster
@@ -98,12 +114,22 @@ class Executors:
         )
 
 
-def _run(oracle: Parcel[Oracle], job: Parcel[Job], timeout: float | None, isolated: bool) -> list[Outcome]:
+def _run(oracle: Parcel[Oracle], job: Parcel[Job], timeout: float | None, isolated_for: str | None) -> list[Outcome]:
     """Runs on the executor's worker."""
-    if not isolated:
+    if isolated_for is None:
         return portable(oracle.open().evaluate(job.open()))
     with closing(Worker(oracle.open(), timeout)) as worker:
-        return worker.evaluate(job.open())
+        _running[worker] = isolated_for
+        try:
+            return worker.evaluate(job.open())
+        finally:
+            del _running[worker]
+
+
+def _abandon(run: str) -> None:
+    for worker, name in _running.copy().items():
+        if name == run:
+            worker.abandon()
 
 
 @contextmanager

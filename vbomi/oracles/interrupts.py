@@ -1,5 +1,6 @@
 """Ctrl-C and SIGTERM. They cut an evaluation short at once, and wait while a result is being stored."""
 
+import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -51,6 +52,11 @@ class Interrupts(threading.local):
             self._cutting = before
             self._raise_if_received()
 
+    def leave_to_parent(self) -> None:
+        """A process that an objective forks is no run, and ends on SIGTERM as any other does."""
+        if self._cutting and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
     def _handle(self, number: int, frame: FrameType | None) -> None:
         insistent, self.received = self.received is not None, signal.Signals(number)
         if self._cutting or insistent:
@@ -67,3 +73,5 @@ class Terminated(SystemExit):
 
 
 interrupts = Interrupts()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=interrupts.leave_to_parent)

@@ -18,6 +18,7 @@ class Job(NamedTuple):
 
     params: list[Any]
     context: TrialContext  # of the first
+    listed: frozenset[str] = frozenset()  # the choices that are not numbers of one type, and so make no array
 
     def failed(self, cause: BaseException | str) -> list[Outcome]:
         return [Outcome(error=cause) if isinstance(cause, str) else Outcome.of(cause)] * len(self.params)
@@ -36,7 +37,7 @@ class Oracle:
         context = job.context if self.device == job.context.device else replace(job.context, device=self.device)
         try:
             with context.entered(), interrupts.allowed(), self._autocast():
-                result = self.f(self._argument(job.params))
+                result = self.f(self._argument(job))
             results = batches.split(result, len(job.params)) if self.batched else [result]
             return [Outcome.of(one) for one in results]
         except Terminated:
@@ -44,15 +45,15 @@ class Oracle:
         except (Exception, SystemExit) as error:
             return job.failed(error)
 
-    def _argument(self, params: list[Any]) -> Any:
-        if self.batched == "torch":
-            bits, _, mode = self.precision.partition("-")
-            return batches.as_tensors(batches.stack(params), self.device, DTYPES[bits if mode == "true" else "32"])
-        return batches.stack(params) if self.batched else params[0]
+    def _argument(self, job: Job) -> Any:
+        if not self.batched:
+            return job.params[0]
+        stacked = batches.stack(job.params, job.listed)
+        dtype = "float64" if self.precision.startswith("64") else "float32"  # 16 bits would make other points of them
+        return batches.as_tensors(stacked, self.device, dtype) if self.batched == "torch" else stacked
 
     def _autocast(self) -> AbstractContextManager[Any]:
-        bits, _, mode = self.precision.partition("-")
-        if mode != "mixed":
+        if "16" not in (bits := self.precision.partition("-")[0]):
             return nullcontext()
         import torch
 

@@ -15,12 +15,15 @@ from vbomi.errors import UsageError
 from vbomi.space.base import Array, Description, Space, Stored, check_names
 
 ROWS_AT_ONCE = 4096  # bounds the float64 temporaries on a large pool
+CENTRED = 1e-4  # of its range: a mean this near 0 is no accident,
+FEWEST_COMPONENTS = 16  # though among fewer features it may be a symmetric design, in mixed units
 
 
 class Pool(Space):
     """The objective takes one of `items`, or by default the row's index.
 
-    Each feature is scaled to span [0, 1], so its units do not matter.
+    Each feature is scaled to span [0, 1], so its units do not matter. Features that are all centred on 0, as
+    principal components are, keep their relative sizes.
     """
 
     size: int
@@ -105,6 +108,8 @@ def _unit_features(features: Any) -> NDArray[np.float32]:
     for column in np.flatnonzero(~(np.isfinite(low) & np.isfinite(high))):
         raise UsageError(f"features: row {np.argmin(np.isfinite(table[:, column]))}, column {column} is not finite")
     unit, width = np.empty(table.shape, np.float32), np.where(high > low, high - low, 1)
+    if (np.abs(table.mean(0, dtype=float)) <= CENTRED * width).all() and table.shape[1] >= FEWEST_COMPONENTS:
+        width = np.full_like(width, (high - low).max() or 1)
     for start in range(0, len(table), ROWS_AT_ONCE):
         unit[start : start + ROWS_AT_ONCE] = (table[start : start + ROWS_AT_ONCE] - low) / width
     return unit

@@ -28,7 +28,7 @@ class Goal:
         """The outcome with its value, which is read from the named outputs if it has any."""
         if not outcome.outputs or outcome.value is not None or outcome.error is not None:
             return outcome
-        outputs = _without_echoes(outcome.outputs, params if isinstance(params, dict) else {})
+        outputs = _apart_from(params if isinstance(params, dict) else {}, outcome.outputs)
         name = self.output or (next(iter(outputs)) if len(outputs) == 1 else "value")
         if name not in outputs and self.output:
             raise UsageError(f"the result has no output {name!r}; {hint(name, outputs)}")
@@ -42,9 +42,7 @@ class Goal:
         return replace(outcome, value=float(outputs[name]), outputs=outputs)
 
 
-def _without_echoes(outputs: Mapping[str, Any], params: Mapping[str, Any]) -> dict[str, Any]:
-    """Many simulators repeat their inputs among their outputs."""
-    for name in outputs.keys() & params.keys():
-        if outputs[name] != params[name]:
-            raise UsageError(f"the output {name!r} has a parameter's name; give it another")
-    return {name: output for name, output in outputs.items() if name not in params}
+def _apart_from(params: Mapping[str, Any], outputs: Mapping[str, Any]) -> dict[str, Any]:
+    """Many simulators repeat their inputs among their outputs. One that was rounded or changed is kept, renamed."""
+    news = {name: output for name, output in outputs.items() if name not in params or output != params[name]}
+    return {f"output {name}" if name in params else name: output for name, output in news.items()}

@@ -15,7 +15,6 @@ class Task(Record):
     """A task's frozen settings. Its space is quick to get; only `objective` may load anything heavy."""
 
     direction: ClassVar[Direction] = "minimize"
-    optimum: ClassVar[float | None] = None  # the best possible value, where it is known
     target: ClassVar[float | None] = None  # the value at which the task is solved
 
     seed: Whole = 0  # picks the instance
@@ -25,3 +24,7 @@ class Task(Record):
 
     @abstractmethod
     def objective(self) -> Objective: ...
+
+    def optimum(self) -> float | None:
+        """The best possible value, where it is known."""
+        return None

@@ -17,7 +17,6 @@ SHIFT = 0.6  # the optimum lies in this middle share of the box
 
 
 class Synthetic(Task):
-    optimum: ClassVar[float] = 0.0
     half_width: ClassVar[float]
 
     dim: Dimensions = 20
@@ -29,6 +28,9 @@ class Synthetic(Task):
 
     def space(self) -> Box:
         return Box([(-self.half_width, self.half_width)] * self.dim)
+
+    def optimum(self) -> float:
+        return 0.0
 
     def minimiser(self) -> Array:
         return SHIFT * self.half_width * np.random.default_rng(self.seed).uniform(-1, 1, self.dim)
@@ -67,3 +69,11 @@ class Griewank(Synthetic):
     def formula(x: Array) -> float:
         waves = np.cos(x * np.arange(1, len(x) + 1) ** -0.5)
         return float(x @ x / 4000 + 1 - waves.prod())
+
+
+class Rastrigin(Synthetic):
+    half_width: ClassVar[float] = 5.12
+
+    @staticmethod
+    def formula(x: Array) -> float:
+        return float(x @ x + 10 * (1 - np.cos(2 * np.pi * x)).sum())

@@ -8,9 +8,8 @@ import os
 import pickle
 import signal
 import threading
-from collections.abc import Iterator
-from concurrent.futures import wait
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import timedelta
 from functools import cache
 from queue import SimpleQueue
@@ -50,7 +49,7 @@ class Ranks:
         self.strategy, self.local = strategy, local
         self.rank, self.slots = strategy.global_rank, strategy.world_size
         self.ending: Ending | None = None
-        self._promises: dict[int, Promise] = {}
+        self._threads: dict[int, threading.Thread] = {}  # by the rank that each is waiting for
 
     @contextmanager
     def joined(self) -> Iterator[None]:
@@ -66,8 +65,11 @@ class Ranks:
         finally:
             torch.set_num_threads(threads)
             rank_zero_only.rank = shown_rank  # type: ignore[attr-defined]
-            if self.rank == 0:
-                self._dismiss()
+            for rank in range(1, self.slots) if self.rank == 0 else ():
+                with suppress(RuntimeError):
+                    self._send(rank, self.ending)
+            for thread in self._threads.values():
+                thread.join(5 * GRACE)  # one that is still inside gloo would abort Python's exit
 
     def open(self) -> None:
         self.local.open()
@@ -75,16 +77,16 @@ class Ranks:
     def submit(self, slot: int, job: Job) -> Promise:
         if slot == 0:
             return self.local.submit(0, job)
-        promise = self._promises[slot] = Promise()
+        promise = Promise()
 
         def exchange() -> None:
             try:
                 self._send(slot, Parcel(job))
                 promise.set_result(self._receive(slot))
             except RuntimeError:
-                promise.set_exception(WorkerError(f"rank {slot} was lost; its trials stay pending, so run again"))
+                promise.set_exception(WorkerError(f"rank {slot} was lost"))
 
-        threading.Thread(target=exchange, daemon=True).start()
+        self._await(slot, exchange)
         return promise
 
     def close(self) -> None:
@@ -92,7 +94,7 @@ class Ranks:
 
     def serve(self) -> Ending:
         """On the other ranks: evaluate until the run ends. If it ends badly, so does this process, as by SIGTERM."""
-        messages: SimpleQueue[Any] = SimpleQueue()
+        messages, leaving = SimpleQueue[Any](), threading.Event()
 
         def listen() -> None:
             with suppress(RuntimeError):
@@ -101,12 +103,14 @@ class Ranks:
                 if message is not None:
                     messages.put(message)
                     return
-            os.kill(os.getpid(), signal.SIGTERM)
+            if not leaving.is_set():
+                os.kill(os.getpid(), signal.SIGTERM)
             messages.put(None)
 
-        with interrupts.deferred(), closing(self.local):
+        with interrupts.deferred(), closing(self.local), ExitStack() as stack:
+            stack.callback(leaving.set)
             self.local.open()
-            threading.Thread(target=listen, daemon=True).start()
+            self._await(0, listen)
             with interrupts.allowed():
                 while isinstance(message := messages.get(), Parcel):
                     outcomes = self.local.submit(0, message.open()).result()
@@ -123,11 +127,9 @@ class Ranks:
         accelerator.setup_device(self.strategy.root_device)
         return _group(f"tcp://{environment.main_address}:{environment.main_port}", self.rank, self.slots)
 
-    def _dismiss(self) -> None:
-        for rank in range(1, self.slots):
-            with suppress(RuntimeError):
-                self._send(rank, self.ending)
-        wait(self._promises.values(), 5 * GRACE)  # a thread still inside gloo would abort Python's exit
+    def _await(self, rank: int, talk: Callable[[], None]) -> None:
+        self._threads[rank] = threading.Thread(target=talk, daemon=True)
+        self._threads[rank].start()
 
     def _send(self, rank: int, message: Any) -> None:
         data = torch.frombuffer(bytearray(pickle.dumps(message)), dtype=torch.uint8)

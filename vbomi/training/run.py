@@ -60,7 +60,7 @@ class Run:
             raise UsageError("budget: missing; give a budget, a target or max_time")
         self.space, self.options, self.start = space, options, Start(options, space)
         hardware, strategy = strategies.resolve(options.trainer)
-        refill = options.batch_size is None and (options.width > 1 or options.executor is not None)
+        refill = not (options.batch_size or options.batched) and (options.width > 1 or options.executor is not None)
         evaluator = Evaluator(f, refill=refill, hardware=hardware, **options.section(Evaluating))
         self.ranks = None if strategy is None else Ranks(strategy, evaluator.backend)
         if self.ranks:
@@ -83,7 +83,9 @@ class Run:
             ours.append(WandbCallback(options.wandb.model_dump(exclude_none=True), options.shown(space), optimum))
         if options.progress:
             ours.append(ProgressCallback())
-        self.trainer = make_trainer(**loop | {"callbacks": [*ours, *callbacks, *loop.get("callbacks", ())]})
+        theirs = loop.pop("callbacks", None) or []
+        theirs = [theirs] if isinstance(theirs, Callback) else theirs
+        self.trainer = make_trainer(**loop, callbacks=[*ours, *callbacks, *theirs])
 
     def execute(self, report_to: TextIO | None, prepare: Callable[[Study], None] | None = None) -> Result:
         """Ctrl-C and SIGTERM are raised again once the work is safe, with the result so far as `.result`."""

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+import torch
 from lightning.fabric.plugins.environments import (  # type: ignore[attr-defined]
     ClusterEnvironment,
     LightningEnvironment,
@@ -29,6 +30,9 @@ SPAWNING = ("ddp_spawn", "ddp_fork", "ddp_notebook")
 def resolve(arguments: Mapping[str, Any]) -> tuple[Hardware, DDPStrategy | None]:
     """This process's hardware, and the strategy if there are other ranks."""
     given = {key: arguments[key] for key in HARDWARE_KEYS if key in arguments}
+    # Ranks that have already joined a group are training together, and each may want a search of its own.
+    if TorchElasticEnvironment.detect() and not torch.distributed.is_initialized() and "devices" not in given:
+        given.setdefault("strategy", "ddp")
     if not given:
         return Hardware(), None
     name = _name_of(given.get("strategy", "auto"))

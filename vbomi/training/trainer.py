@@ -21,9 +21,12 @@ DEFAULTS = {
     "enable_progress_bar": False,
     "enable_model_summary": False,
 }
+MEANINGLESS = {"min_epochs", "min_steps", "max_steps", "gradient_clip_val", "accumulate_grad_batches"}
 
 
 def make_trainer(**arguments: Any) -> Trainer:
+    for key in arguments.keys() & MEANINGLESS:
+        raise UsageError(f"trainer: {key} has no meaning in a search, which stops by its budget, target or max_time")
     # A plain environment, or Lightning would take a SLURM job's tasks for ranks of its own.
     settings: dict[str, Any] = {**DEFAULTS, "plugins": [LightningEnvironment()], **arguments}
     with explained(), quiet():

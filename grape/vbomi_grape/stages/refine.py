@@ -1,6 +1,8 @@
 """Queries where the gradient at the iterate becomes most certain. It fills whatever an ask still lacks."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -13,6 +15,7 @@ from vbomi_grape.search import Search
 from vbomi_grape.settings import AscentRefineSettings, CandidateRefineSettings
 from vbomi_grape.stage import Stage, Turn
 
+ROWS = 48  # of a pool, nearest the iterate, among which the paper's refinement chooses
 CHUNK = 32  # queries chosen together; a larger ask takes several rounds, so that its cost grows linearly
 
 
@@ -81,26 +84,33 @@ class AscentRefine(Refine):
         model, chosen = search.fitted_model, search.no_points()
         at = model.frame.inputs(search.iterate)
         for _ in range(count):
-            points, inputs = _admissible(search, model, self._ascend(search, turn, design, at))
+            score, rows = self.score(search, design, at), search.rows_near(search.iterate, ROWS + count, turn.rng)
+            found = self._ascend(search, turn, score, at) if rows is None else model.frame.inputs(rows)
+            points, inputs = _admissible(search, model, found) if rows is None else (rows, found)
             if len(points):
-                row = int(variance_drop(design, at, inputs, model.frame).argmax())
+                row = int(score(inputs).argmax())
                 chosen, design = torch.cat([chosen, points[row, None]]), design.including(inputs[row, None])
         return chosen
 
-    def _ascend(self, search: Search, turn: Turn, design: Design, at: Tensor) -> Tensor:
+    def score(self, search: Search, design: Design, at: Tensor) -> Callable[[Tensor], Tensor]:
+        return partial(variance_drop, design, at, frame=search.fitted_model.frame)
+
+    def _ascend(self, search: Search, turn: Turn, score: Callable[[Tensor], Tensor], at: Tensor) -> Tensor:
         """Ends and starts alike, in the frame. Each start keeps its own stride, halved when a step does not gain."""
         settings, frame = self.settings, search.fitted_model.frame
 
         def scored(inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-            inputs = frame.inputs(search.domain.project(frame.points(inputs))).requires_grad_()
+            boxed = frame.points(inputs).clamp(search.iterate - settings.box, search.iterate + settings.box)
+            inputs = frame.inputs(search.domain.project(boxed)).requires_grad_()
             with torch.enable_grad():
-                drop = variance_drop(design, at, inputs, frame)
+                drop = score(inputs)
                 (slope,) = torch.autograd.grad(drop.sum(), inputs)
             return inputs.detach(), drop.detach().unsqueeze(1), slope.nan_to_num(0, 0, 0)  # NaN at distance 0
 
         lengths = at.new_tensor(settings.start_distances).repeat(settings.starts).unsqueeze(1)
         starts = at + lengths * unit(search.normal(len(lengths), turn.rng))
-        inputs, drop, slope = scored(starts)
+        starts, drop, slope = scored(starts)
+        inputs = starts
         strides = lengths / 2
         for _ in range(settings.steps):
             moved, new_drop, new_slope = scored(inputs + strides * unit(slope))

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
 from vbomi.methods.settings import Plan, Settings
 from vbomi_grape import settings as stages
@@ -16,14 +16,36 @@ if TYPE_CHECKING:
 STAGES: dict[str, dict[str, type[StageSettings]]] = {
     "start": {"local": stages.LocalStartSettings, "uniform": stages.UniformStartSettings},
     "fit": {"step": stages.StepFitSettings, "full": stages.FullFitSettings},
-    "refine": {"candidates": stages.CandidateRefineSettings, "ascent": stages.AscentRefineSettings},
-    "exploit": {"trust": stages.TrustExploitSettings, "fixed": stages.FixedExploitSettings},
+    "refine": {
+        "candidates": stages.CandidateRefineSettings,
+        "ascent": stages.AscentRefineSettings,
+        "random": stages.RandomRefineSettings,
+        "descent": stages.DescentRefineSettings,
+        "newton": stages.NewtonRefineSettings,
+    },
+    "exploit": {
+        "trust": stages.TrustExploitSettings,
+        "fixed": stages.FixedExploitSettings,
+        "gradient": stages.GradientExploitSettings,
+        "probable": stages.ProbableExploitSettings,
+        "bound": stages.BoundExploitSettings,
+        "newton": stages.NewtonExploitSettings,
+    },
     "restart": {"stall": stages.RestartSettings},
 }
-PAPER_STAGES = {"start": "uniform", "fit": "full", "refine": "ascent", "exploit": "fixed"}
 
 WINDOW_PER_DIM = 10  # results: enough for the gradient and much of the curvature
 WINDOW_LIMITS = (40, 200)  # fewer cannot tell noise from signal; more cost over a millisecond to factorise
+
+PAPER: dict[str, Any] = {
+    "window": WINDOW_LIMITS[1],
+    "start": {"name": "uniform"},
+    "fit": {"name": "full"},
+    "refine": {"name": "ascent"},
+    "exploit": {"name": "fixed"},
+    "restart": None,
+    "survey": None,
+}
 
 
 class GRAPE(Settings):
@@ -38,6 +60,7 @@ class GRAPE(Settings):
     """
 
     name: ClassVar[str] = "grape"
+    forms: ClassVar = {"paper": PAPER}
 
     kernel: Literal["matern", "squared_exponential"] = "matern"
     window: Annotated[int, Field(ge=4, le=5000)] | None = None  # results in the GP; None chooses by the dimension
@@ -48,16 +71,6 @@ class GRAPE(Settings):
     exploit: SerializeAsAny[StageSettings] = stages.TrustExploitSettings()
     restart: SerializeAsAny[StageSettings] | None = stages.RestartSettings()
     survey: stages.SurveySettings | None = stages.SurveySettings()  # of discrete spaces; None rounds a descent's points
-
-    @classmethod
-    def paper(cls, **overrides: Any) -> Self:
-        """The paper's form. A mapping without a `name` adjusts the paper's stage."""
-        settings: dict[str, Any] = {"window": WINDOW_LIMITS[1], "restart": None, "survey": None}
-        settings |= PAPER_STAGES | overrides
-        for role, name in PAPER_STAGES.items():
-            if isinstance(settings[role], dict):
-                settings[role] = {"name": name, **settings[role]}
-        return cls(**settings)
 
     @field_validator(*STAGES, mode="before")
     @classmethod
@@ -77,6 +90,15 @@ class GRAPE(Settings):
         if not isinstance(name, str) or (name not in known and ":" not in name):
             raise ValueError(f"unknown stage {name!r}; give {', '.join(known)} or module:Class")
         return known.get(name, CustomSettings).model_validate({**given, "name": name})
+
+    @model_validator(mode="after")
+    def _has_curvature(self) -> Self:
+        if self.kernel != "squared_exponential" and "newton" in (
+            getattr(self.refine, "name", ""),
+            getattr(self.exploit, "name", ""),
+        ):
+            raise ValueError("kernel: the newton stages need squared_exponential")
+        return self
 
     def window_for(self, dim: int) -> int:
         return self.window or min(max(WINDOW_PER_DIM * dim, WINDOW_LIMITS[0]), WINDOW_LIMITS[1])

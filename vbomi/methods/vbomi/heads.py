@@ -50,7 +50,7 @@ class LinearHead(Stateful):
         """What the MLP is trained on: raw values, so that beta means what it does in the paper."""
         return window.capped(PENALTY_GAPS).clamp(-MAX_RAW_VALUE, MAX_RAW_VALUE)
 
-    def solve(self, window: Window, features: Tensor, rng: np.random.Generator) -> None:
+    def solve(self, window: Window, body: torch.nn.Module, rng: np.random.Generator) -> None:
         """Adam has done it."""
 
     def reset(self) -> None:
@@ -79,10 +79,11 @@ class EvidenceHead(LinearHead):
     def forward(self, z: Tensor, features: Tensor, readout: torch.nn.Module) -> Tensor:
         return z @ self.linear + self.algebra.times(z, self.axes).square() @ self.eigenvalues + features @ self.neural
 
-    def solve(self, window: Window, features: Tensor, rng: np.random.Generator) -> None:
+    def solve(self, window: Window, body: torch.nn.Module, rng: np.random.Generator) -> None:
         """Solved in the dual, where the d^2 quadratic features cost no more than the linear ones."""
         z, weights = window.z, window.weights
         count, dim = z.shape
+        features = body(z)
         features = features - weights @ features / weights.sum()
         squares = z.square() - 1
         # Each group is scaled to unit variance over z ~ N(0, I).

@@ -87,6 +87,9 @@ class VBOMIMethod(Stateful, Method):
     def warm(self) -> bool:
         return self.batches >= self.settings.warmup_batches
 
+    def acquisition(self) -> Acquisition:
+        return Acquisition(self.surrogate, self.helper, self.frame, self.settings.beta)
+
     def _iterate(self, request: Request) -> Tensor:
         """The paper's Figure 1, entered where the last real batch has come back: K_s, K_a, K_b, and the next batch."""
         learnt = self._learn(request)
@@ -109,7 +112,7 @@ class VBOMIMethod(Stateful, Method):
         """The K_a and K_b loops, which make no real query."""
         z = self.action_net(seeds)
         self.helper.fit(z, self.surrogate(z), self.settings.helper_steps)
-        acquisition = Acquisition(self.surrogate, self.helper, self.frame, self.settings.beta)
+        acquisition = self.acquisition()
         self.action_net.fit(seeds, acquisition, self.settings.action_steps)
         self.information = acquisition.information
 
@@ -151,15 +154,16 @@ class VBOMIMethod(Stateful, Method):
             steps = settings.warmup_steps
         self.batches += max(1, count // self.batch_size)
         if self.warm:
-            self.surrogate.fit(self._window(), steps, settings.surrogate_batch or self.batch_size, rng)
+            self.surrogate.fit(self.window(settings.window), steps, settings.surrogate_batch or self.batch_size, rng)
 
-    def _window(self) -> Window:
-        x, values = self.replay.last(self.replay.current)
+    def window(self, size: int) -> Window:
+        """The weightiest results; of equals, the latest."""
+        x, values = (part.flip(0) for part in self.replay.last(self.replay.current))
         z = self.frame.locate(x)
         weights, rows = self.frame.weigh(z).sort(descending=True, stable=True)
         typical = values[rows][weights >= weights[: TYPICAL_BATCHES * self.batch_size][-1]]
         typical = typical if typical.isfinite().any() else values
-        weights, rows = weights[: self.settings.window], rows[: self.settings.window]
+        weights, rows = weights[:size], rows[:size]
         return Window(z[rows], values[rows], weights, typical)
 
     def _restart(self, request: Request) -> None:

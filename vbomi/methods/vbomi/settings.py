@@ -1,7 +1,7 @@
 """VBO-MI's settings. The defaults are the tuned form; `VBOMI.paper()` is the paper's."""
 
 import math
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
@@ -16,11 +16,36 @@ Width = Annotated[int, Field(ge=1, le=4096)]
 Rate = Annotated[float, Field(gt=0, le=1)]
 Rows = Annotated[int, Field(ge=2, le=100_000)]
 
+# arXiv 2601.08172, with the sizes of its author's code.
+PAPER = {
+    "frame": "fixed",
+    "action": "plain",
+    "action_width": 128,
+    "action_steps": 10,
+    "action_rate": 2e-3,
+    "beta": 100.0,
+    "helper_width": 64,
+    "helper_steps": 5,
+    "helper_rate": 2e-3,
+    "helper_batch": 128,
+    "head": "linear",
+    "activation": "relu",
+    "surrogate_width": 128,
+    "surrogate_steps": 10,
+    "surrogate_rate": 1e-3,
+    "surrogate_batch": None,
+    "window": 100_000,
+    "warmup_batches": 30,
+    "warmup_steps": 200,
+    "replay_batches": 100,
+}
+
 
 class VBOMI(Settings):
     """Trains a net to propose whole batches, on a neural surrogate's mean and a learnt information term."""
 
     name: ClassVar[str] = "vbomi"
+    forms: ClassVar = {"paper": PAPER}
 
     frame: Literal["moving", "fixed"] = "moving"
     """The nets' coordinates. A frame that follows the search always shows them a problem of unit size."""
@@ -71,11 +96,6 @@ class VBOMI(Settings):
     replay_batches: Annotated[int, Field(ge=2)] = 50
     """Batches in the replay buffer: enough to fill the window with small ones."""
 
-    @classmethod
-    def paper(cls, **overrides: Any) -> Self:
-        """The form of arXiv 2601.08172, with the sizes of its author's code."""
-        return cls(**{**_PAPER, **overrides})
-
     def build(self, domain: "Domain", plan: Plan) -> "Method":
         from vbomi.methods.vbomi.method import VBOMIMethod
 
@@ -84,27 +104,3 @@ class VBOMI(Settings):
     def default_batch_size(self, dim: int) -> int:
         """CMA-ES's population, 4 + 3 ln d, in mirrored pairs, and one point for the surrogate's optimum."""
         return 2 * int((4 + 3 * math.log(dim)) / 2) + 1
-
-
-_PAPER = {
-    "frame": "fixed",
-    "action": "plain",
-    "action_width": 128,
-    "action_steps": 10,
-    "action_rate": 2e-3,
-    "beta": 100.0,
-    "helper_width": 64,
-    "helper_steps": 5,
-    "helper_rate": 2e-3,
-    "helper_batch": 128,
-    "head": "linear",
-    "activation": "relu",
-    "surrogate_width": 128,
-    "surrogate_steps": 10,
-    "surrogate_rate": 1e-3,
-    "surrogate_batch": None,
-    "window": 100_000,
-    "warmup_batches": 30,
-    "warmup_steps": 200,
-    "replay_batches": 100,
-}

@@ -32,7 +32,7 @@ class Surrogate(Net):
             for rows in batches:
                 self.descend(functional.mse_loss(self.layers(window.z[rows]).squeeze(-1), targets[rows]))
         body, _ = self.parts
-        self.head.solve(window, body(window.z), rng)
+        self.head.solve(window, body, rng)
 
     def reinitialise(self, rng: np.random.Generator) -> None:
         super().reinitialise(rng)

@@ -1,0 +1,1 @@
+"""`vbomi bench`: tasks x methods x seeds, with tables and plots."""

@@ -1,0 +1,151 @@
+"""What a comparison runs."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, field_validator
+
+from vbomi.config.problem import Problem
+from vbomi.errors import UsageError, located
+from vbomi.importing import import_object
+from vbomi.methods.registry import describe, settings_of
+from vbomi.methods.settings import Settings
+from vbomi.study.goal import Direction
+from vbomi.tasks.base import Task
+from vbomi.validation import AnchoredPath, Count, Number, Record, Whole, validated
+
+Share = Annotated[Number, Field(ge=0)]
+Solver = Callable[..., Any]
+
+
+class Protocol(Record):
+    """These may stand at the top, for every task, or with one task."""
+
+    budget: Count | None = None  # evaluations, the initial ones included
+    batch_size: Count = 1
+    initial: Whole = 0  # random points that every method starts from
+    noise: Share = 0.0  # the deviation of Gaussian noise that the methods see. The true values are reported.
+    relative_noise: Share = 0.0  # likewise, of the log of a factor on the value
+    padding: Share = 0.0  # random results added after each iteration, as a share of all so far, to reach large sizes
+    flops: bool = False  # count them, in a second pass
+
+
+class Case(Protocol, Problem):
+    f: Callable[[Any], Any] | None = None  # from Python, in place of `objective`
+    direction: Direction = "minimize"
+    optimum: Number | None = None
+    target: Number | None = None  # a run ends when it gets there
+
+    def for_seed(self, seed: int) -> "Case":
+        if (task := self.task) is None:
+            return self
+        seeded = Case.model_construct(
+            **{**{key: getattr(self, key) for key in Case.model_fields}, "objective": self.seeded(seed)}
+        )
+        assert seeded.task is not None
+        known = {"optimum": seeded.task.optimum(), "target": task.target}
+        given = {key: getattr(self, key) for key in known.keys() & self.model_fields_set}
+        return seeded.model_copy(update={**known, **given, "direction": task.direction})
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A method, or another library's `solver(contest)`, which calls the objective itself."""
+
+    method: Settings | Solver
+    batch_size: int | None = None  # in place of the task's
+
+    @classmethod
+    def of(cls, given: Any) -> "Entrant":
+        fields = dict(given) if isinstance(given, Mapping) else {}
+        batch_size = (
+            validated(Protocol, {"batch_size": fields.pop("batch_size")}).batch_size if "batch_size" in fields else None
+        )
+        if "solver" in fields:
+            return cls(import_object(str(fields["solver"])), batch_size)
+        return cls(given if callable(given) else settings_of(fields or given), batch_size)
+
+    def identity(self) -> Any:
+        method = self.method
+        return describe(method) if isinstance(method, Settings) else _name_of(method), self.batch_size
+
+
+@dataclass(frozen=True)
+class Heat:
+    """One method on one task with one seed."""
+
+    task: str
+    method: str
+    seed: int
+    case: Case
+    entrant: Entrant
+    file: Path
+
+
+class Plan(Protocol):
+    tasks: dict[str, Any] = Field(min_length=1)
+    methods: dict[str, Any] = Field(min_length=1)  # the first is compared with the others
+    seeds: Count = 5
+    workers: Count = 1
+    directory: AnchoredPath
+
+    @field_validator("tasks", "methods", mode="before")
+    @classmethod
+    def _labelled(cls, given: Any) -> Any:
+        if isinstance(given, list | tuple) and all(isinstance(name, str) for name in given):
+            return {name: name for name in given}
+        return (
+            {label: entry for label, entry in given.items() if entry is not None} if isinstance(given, dict) else given
+        )
+
+    def heats(self, folder: Path | None = None) -> Iterator[Heat]:
+        """Seed by seed, so that a comparison that is stopped early is still a fair one."""
+        cases, entrants = {}, {}
+        for label, given in self.tasks.items():
+            with located(f"tasks.{label}"):
+                cases[label] = self._case(given, folder)
+        for label, given in self.methods.items():
+            with located(f"methods.{label}"):
+                entrants[label] = Entrant.of(given)
+        for seed in range(self.seeds):
+            for task, case in cases.items():
+                seeded = case.for_seed(seed)
+                for method, entrant in entrants.items():
+                    digest = hashlib.sha256(json.dumps([_identity(seeded), entrant.identity()]).encode()).hexdigest()
+                    file = self.directory / "heats" / slug(task) / f"{slug(method)}-{seed}-{digest[:10]}.npz"
+                    yield Heat(task, method, seed, seeded, entrant, file)
+
+    def _case(self, given: Any, folder: Path | None) -> Case:
+        fields = {"task": given} if isinstance(given, str | Task) else dict(given) if isinstance(given, Mapping) else {}
+        if "task" in fields:
+            fields["objective"] = {"task": fields.pop("task")}
+        if callable(fields.get("objective")):
+            fields["f"] = fields.pop("objective")
+        case = validated(Case, {key: getattr(self, key) for key in Protocol.model_fields} | fields, folder)
+        case.check_one_space()
+        if case.budget is None:
+            raise UsageError("budget: missing")
+        if case.f is None:
+            case.function()  # so that a missing module or extra is found now
+        case.search_space.describe()
+        return case
+
+
+def slug(label: str) -> str:
+    return re.sub(r"[^\w.=-]+", "_", label).lstrip(".") or "_"
+
+
+def _identity(case: Case) -> Any:
+    """What a kept result depends on, so that a changed setting runs again."""
+    objective = _name_of(case.f) if case.objective is None else case.objective.identity()
+    terms = case.model_dump(include={*Protocol.model_fields, "direction", "target"})
+    return objective, terms, None if case.task else case.search_space.describe()
+
+
+def _name_of(function: Any) -> str:
+    return f"{function.__module__}:{getattr(function, '__qualname__', type(function).__qualname__)}"
