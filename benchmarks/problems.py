@@ -10,7 +10,7 @@ from vbomi.space import Box, Named
 
 
 class BBOB(vbomi.Task):
-    """One of COCO's 24 functions, less its optimum. The seed picks the instance."""
+    """One of COCO's 24 functions, less its optimum. The seed picks the instance. Its rotations crash above 54 inputs."""
 
     function: int
     dim: int
@@ -68,7 +68,7 @@ class Fit(vbomi.Task):
                 return x[::3] @ np.exp(-(((time - x[1::3, None]) / x[2::3, None]) ** 2))
             return odeint(lambda n, _: n * [x[0] - x[1] * n[1], x[2] * n[0] - x[3]], x[4:], time)
 
-        observed = output(np.random.default_rng(self.seed).uniform(axes.low, axes.high))
+        observed = output(self.rng().uniform(axes.low, axes.high))
         return lambda x: np.mean((output(x) - observed) ** 2)
 
     def optimum(self):

@@ -17,6 +17,7 @@ method:
     threshold: 0.005      # tau_thresh
   restart: null
   survey: null
+  pictures: null
 budget: 200
 seed: 0
 directory: ../runs/grape_paper

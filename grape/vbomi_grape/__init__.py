@@ -10,6 +10,7 @@ the GP, and walks along the directions of greatest expected decrease given desce
     gp                      the GPyTorch GP, which holds the hyperparameters and does full refits
     mixed, survey, scales, scores    the search of steps, choices and pools, beside or in place of a descent
     kernels, posterior, refinement, progress    the closed forms
+    lines, tiles            searches along all the axes at once; queries within a picture
     descent, curvature      those of two rivals, MPD and NeST-BO
 
 Shapes: d dimensions, n results in the GP's window, m candidates or directions. `points` are in the unit cube;

@@ -10,7 +10,9 @@ from torch import Tensor
 from vbomi_grape.progress import best_direction
 from vbomi_grape.refinement import gradient_variance
 from vbomi_grape.search import Search
+from vbomi_grape.settings import StepFitSettings
 from vbomi_grape.stage import Stage, Turn
+from vbomi_grape.stages.fit import squashed_model
 from vbomi_grape.stateful import Stateful
 
 LAP = ("refine", "restart", "fit", "exploit")
@@ -116,8 +118,9 @@ class Loop(Stateful):
         """Tr(Sigma) and P are at the iterate, by the latest fit, in warped values per unit of the cube."""
         search, model = self.search, self.search.model
         figures = {"radius": search.radius, "restarts": float(search.restarts)}
-        if model is None:
+        if search.values.isnan().all():
             return figures
+        model = model or squashed_model(search, StepFitSettings().knee)  # the start stage still has the turn
         posterior, at = model.posterior, model.frame.inputs(search.iterate)
         return figures | {
             "gradient_variance": posterior.variance * gradient_variance(posterior.design, at, model.frame),

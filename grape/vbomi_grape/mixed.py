@@ -1,6 +1,6 @@
 """GRAPE on a discrete or mixed domain: a survey of the whole, and descents on the best point's fine coordinates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -21,6 +21,7 @@ class Slice(Stateful):
     saved = ("anchor",)
 
     anchor: Tensor | None
+    pictures: Sequence[tuple[int, tuple[int, ...]]] = ()
 
     def __init__(self, whole: DiscreteDomain) -> None:
         super().__init__()

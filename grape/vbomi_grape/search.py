@@ -1,5 +1,7 @@
 """What the stages share: the results of the present descent, its iterate, and its model."""
 
+import math
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,7 +11,9 @@ from torch import Tensor
 from vbomi_grape.gp import GaussianProcess
 from vbomi_grape.kernels import Kernel
 from vbomi_grape.model import Model
+from vbomi_grape.settings import PictureSettings
 from vbomi_grape.stateful import Stateful
+from vbomi_grape.tiles import tiled
 from vbomi_grape.values import LARGEST, measured
 from vbomi_grape.visited import Visited
 
@@ -19,6 +23,7 @@ NEAREST_OF = 16  # neighbours, since a domain may list them in any order
 
 class Domain(Protocol):
     dim: int
+    pictures: Sequence[tuple[int, tuple[int, ...]]]  # the first coordinate and the shape of each
 
     def sample(self, count: int, rng: np.random.Generator) -> Tensor: ...
 
@@ -32,22 +37,26 @@ def inside_cube(points: Tensor) -> Tensor:
 class Search(Stateful):
     """One local descent at a time. It keeps a bounded number of results, those nearest the iterate."""
 
-    saved = ("points", "values", "unmodelled", "iterate", "radius", "first_id", "restarts", "_model")
+    saved = ("points", "values", "unmodelled", "iterate", "radius", "paid", "first_id", "restarts", "_model")
 
     points: Tensor  # (n, d)
     values: Tensor  # (n,), NaN for a failure
     unmodelled: Tensor  # the points whose results came after the model was fitted
     iterate: Tensor  # (d,), where the gradient is wanted
     radius: float  # how far from it to query, in the cube's units, averaged over directions
+    paid: float  # the share of its forecast gain that the latest step brought
     model: Model | None  # None until the descent's first fit
     first_id: int  # earlier trials belong to earlier descents
 
-    def __init__(self, domain: Domain, kernel: Kernel, window: int, spread: float) -> None:
+    def __init__(
+        self, domain: Domain, kernel: Kernel, window: int, spread: float, pictures: PictureSettings | None = None
+    ) -> None:
         super().__init__()
         self.domain = domain
         self.window = window
-        self.spread = spread
-        self.initial_radius: float = spread * domain.dim**0.5
+        self.pictures = pictures if pictures and domain.pictures else None
+        self.spread = self.pictures.spread if self.pictures else spread
+        self.initial_radius: float = self.spread * domain.dim**0.5
         self.gp = GaussianProcess(kernel, domain.dim)
         self.visited = Visited(domain.dim)
         self.restarts = 0
@@ -59,7 +68,7 @@ class Search(Stateful):
         self.first_id = first_id
         self.points = self.unmodelled = self.no_points()
         self.values = point.new_empty(0)
-        self.radius = self.initial_radius
+        self.radius, self.paid = self.initial_radius, 0.0
         self.model = None
         self.gp.reset(2 * self.radius)  # the first queries lie within a lengthscale of each other
 
@@ -100,8 +109,14 @@ class Search(Stateful):
         return self.iterate.new_empty(0, self.domain.dim)
 
     def normal(self, count: int, rng: np.random.Generator) -> Tensor:
-        """Standard normal rows, (count, d)."""
-        return torch.from_numpy(rng.standard_normal((count, self.domain.dim))).to(self.device)
+        """Standard normal rows, (count, d). Within a picture they are tiles, which get finer as the search goes on."""
+        rows = rng.standard_normal((count, self.domain.dim))
+        if self.pictures is not None:
+            tiles = self.pictures.tiles + self.pictures.growth * len(self.visited)
+            for start, shape in self.domain.pictures:
+                pixels = slice(start, start + math.prod(shape))
+                rows[:, pixels] = tiled(rows[:, pixels].reshape(count, *shape), tiles, rng).reshape(count, -1)
+        return torch.from_numpy(rows).to(self.device)
 
     def uniform(self, count: int, rng: np.random.Generator) -> Tensor:
         """Valid points drawn uniformly, (count, d)."""
@@ -113,6 +128,12 @@ class Search(Stateful):
         if not hasattr(domain, "near") or domain.fine.any():
             return None
         return self.unvisited(domain.near(point, count, rng))
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether every point of the cube is valid."""
+        point = self.iterate.new_full((1, self.domain.dim), math.pi / 10)
+        return bool(torch.allclose(self.domain.project(point), point, rtol=0, atol=1e-12))
 
     def query_at_iterate(self, rng: np.random.Generator) -> Tensor:
         """The valid point that stands for the iterate, which may lie between valid ones, (1, d)."""

@@ -77,6 +77,25 @@ class LocalStartSettings(StartSettings):
     name: Literal["local"] = "local"
 
 
+class AxisStartSettings(StartSettings):
+    stage = "axes:AxisStart"
+    name: Literal["axes"] = "axes"
+
+    reach: Annotated[float, Field(gt=0, le=0.25)] = 0.2  # of the first probes, per side
+    most_dimensions: Annotated[int, Field(ge=0, le=1000)] = 128  # beyond it, two probes for each come too dear
+    widest_batch: PositiveInt = 8  # or the dimension: a wider one would mostly be filled with spare points
+    patience: NonNegativeInt = 32  # spare points, beyond one for each probe, before a probe is given up for lost
+    pilot: Annotated[int, Field(ge=2)] = 6  # axes that are tried first;
+    tolerable: NonNegativeFloat = 0.3  # their effects must add up to within this share of their sizes
+    additive: Share = 0.05  # a joint gain within this share of the sum of the single ones is additive
+    sweeps: NonNegativeInt = 20  # at most; then the descent polishes
+    least_gain: Share = 0.02  # of an axis's typical value above its best: what a dip must gain to be looked for
+    closing: Shrinkage = 0.03  # the reach falls by this factor when the parabolas have proved right,
+    least_reach: PositiveFloat = 1e-6  # down to this
+    scaling: Share = 0.35  # a first lengthscale goes as its axis's effect to minus this power: 1/2 suits a bowl,
+    least_effect: Shrinkage = 1e-3  # and an axis with no effect counts as having this share of the mean
+
+
 class UniformStartSettings(StartSettings):
     stage = "start:UniformStart"
     name: Literal["uniform"] = "uniform"
@@ -112,6 +131,11 @@ class CandidateRefineSettings(StageSettings):
     name: Literal["candidates"] = "candidates"
 
     queries: PositiveInt = 3  # tau_explore: few, as the window still holds earlier iterations' queries
+    per_dim: PositiveFloat = 0.3  # and no more than this for each dimension: in two or three, one query tells much
+    skip_above: PositiveFloat = (
+        0.5  # after a step that brought this share of its forecast gain, the next comes at once,
+    )
+    skip_up_to: NonNegativeInt = 32  # in up to so many dimensions; in more, a step says too little of the gradient
     candidates: PositiveInt = 48  # beyond one for each query
     reach: PositiveFloat = 0.7  # their distance, in radii: the slope is measured at the scale of a step
 
@@ -232,6 +256,16 @@ class RestartSettings(StageSettings):
     least_gain: NonNegativeFloat = 1e-3  # as a share of the spread of the window's values
     least_radius: PositiveFloat = 1e-9  # the descent has converged
     margin: Annotated[float, Field(ge=0, le=0.5)] = 0.2  # a new start keeps off the walls, to fit its first queries
+
+
+class PictureSettings(BaseModel):
+    """Of the queries within an array that is laid out as a picture. Neighbouring pixels tend to have like slopes."""
+
+    model_config = StageSettings.model_config
+
+    tiles: PositiveInt = 40  # at first, pixels move together in about so many tiles,
+    growth: NonNegativeFloat = 1.0  # and in this many more after each result, so a rough array loses little
+    spread: Shrinkage = 0.25  # in place of GRAPE's: the best picture mostly lies at a corner
 
 
 class SurveySettings(BaseModel):

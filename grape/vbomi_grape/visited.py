@@ -18,6 +18,9 @@ class Visited(nn.Module):
         self._ordered = array("q")  # saving this is a copy, where saving the set would be a loop
         self._known: set[int] = set()
 
+    def __len__(self) -> int:
+        return len(self._ordered)
+
     def add(self, points: Tensor) -> list[int]:
         """Returns the rows that were new."""
         new = self._first_rows(points)

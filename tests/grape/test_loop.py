@@ -8,7 +8,7 @@ from vbomi.methods.grape.settings import GRAPE
 from vbomi_grape.stage import Stage
 
 QUICK_PAPER = GRAPE.paper(fit={"steps": 5}, refine={"steps": 3}, exploit={"steps": 5})
-IMPATIENT = GRAPE(restart={"patience": 1, "patience_per_dim": 0, "least_gain": 10})
+IMPATIENT = GRAPE(start="local", restart={"patience": 1, "patience_per_dim": 0, "least_gain": 10})
 
 
 def bowl(points):
@@ -100,7 +100,7 @@ def test_a_restart_escapes_a_poor_basin(driver):
     def two_basins(points):
         return torch.minimum((points - 0.45).square().sum(1), 4 * (points - 0.8).square().sum(1) - 0.01)
 
-    narrow = {"spread": 0.02}
+    narrow = {"spread": 0.02, "start": "local"}
     assert driver(GRAPE(**narrow, restart=None), dim=1).run(two_basins, asks=60).min() >= 0
     assert driver(GRAPE(**narrow, restart={"patience": 2}), dim=1).run(two_basins, asks=300).min() < -0.009
 
@@ -117,7 +117,7 @@ def test_a_late_result_does_not_draw_a_new_descent_back(driver):
 
 
 def test_diagnostics_are_the_trace_and_the_score_at_the_iterate(driver):
-    run = driver(GRAPE(), dim=3)
+    run = driver(GRAPE(start="local"), dim=3)
     run.run(bowl, asks=30)
     gradient, figures = run.search.model.gradient(run.search.iterate), run.method.diagnostics()
     sigma = gradient.covariance_times(torch.eye(3, dtype=torch.float64))
@@ -126,11 +126,11 @@ def test_diagnostics_are_the_trace_and_the_score_at_the_iterate(driver):
 
 
 def test_a_users_stage_runs_and_is_saved(driver):
-    settings = GRAPE(exploit={"name": Downhill, "length": 0.05})
+    settings = GRAPE(start="local", exploit={"name": Downhill, "length": 0.05})
     run, fresh = driver(settings, dim=3), driver(settings, dim=3).method
     assert run.run(bowl, asks=50).min() < 5e-3
     fresh.load_state_dict(run.method.state_dict())
-    assert fresh.loop.exploit.steps == 10
+    assert fresh.loop.exploit.steps == run.method.loop.exploit.steps > 0
 
 
 @pytest.mark.parametrize(

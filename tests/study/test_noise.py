@@ -59,7 +59,9 @@ def test_replicates_are_kept_and_averaged(scale, shift):
 
 
 def test_one_ask_nearly_repeats_the_best_point_and_no_other_does():
-    study = vbomi.minimize(rastrigin, [(-5, 4)] * 8, 120, seed=0, progress=False).study
+    study = vbomi.minimize(
+        rastrigin, [(-5, 4)] * 8, 120, method=vbomi.GRAPE(start="local"), seed=0, progress=False
+    ).study
     points = np.array([trial.params for trial in study.trials])
     close = np.argwhere(np.tril(np.abs(points[:, None] - points).max(2) < 1e-6, -1))
     assert close.tolist() == [[40, np.argmin([trial.value for trial in study.trials[:40]])]]

@@ -109,7 +109,7 @@ def test_x0_comes_first_and_only_once():
 @pytest.mark.parametrize("method", ["grape", "vbomi"])
 @pytest.mark.parametrize("source", ["old", "old/trials.csv"])
 def test_a_warm_start_is_imported_once_and_helps(method, source):
-    old = vbomi.minimize(Counted(), [(-9, 9)] * 3, 30, directory="old", **QUIET)
+    old = vbomi.minimize(Counted(), [(-9, 9)] * 3, 30, method="random", directory="old", **QUIET)
     options = {"method": method, "seed": 1, "progress": False}
     for budget in 5, 15:
         warm = vbomi.minimize(

@@ -16,12 +16,15 @@ if TYPE_CHECKING:
 class Auto(Settings):
     name: ClassVar[str] = "auto"
 
+    # VBO-MI learns from whole batches, and overtakes GRAPE only after many of them.
     least_batch: PositiveInt = 8
-    least_budget_per_dimension: PositiveInt = 50
+    least_rounds: PositiveInt = 50
+    least_budget_per_dimension: PositiveInt = 25
 
     def resolve(self, dim: int, budget: int | None, batch_size: int | None) -> Settings:
-        long_run = budget is not None and budget >= self.least_budget_per_dimension * dim
-        return VBOMI() if long_run and (batch_size or 1) >= self.least_batch else GRAPE()
+        batch = batch_size or 1
+        long_run = (budget or 0) >= max(self.least_rounds * batch, self.least_budget_per_dimension * dim)
+        return VBOMI() if long_run and batch >= self.least_batch else GRAPE().resolve(dim, budget, batch_size)
 
     def build(self, domain: "Domain", plan: Plan) -> "Method":
         return self.resolve(domain.dim, plan.budget, plan.batch_size).build(domain, plan)

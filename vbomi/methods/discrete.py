@@ -182,7 +182,7 @@ def domain_of(space: Space) -> Domain:
     if isinstance(space, Pool):
         return PoolDomain(space)
     assert isinstance(space, Product)
-    return MixedDomain(space) if len(space.level_counts) else Domain(space.dim)
+    return MixedDomain(space) if len(space.level_counts) else Domain(space.dim, space.pictures())
 
 
 def _key(point: Array) -> bytes:

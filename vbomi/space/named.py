@@ -1,7 +1,7 @@
 """A dict of parameters, whose objective takes a dict."""
 
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from vbomi.space.axes import Axes
 from vbomi.space.base import Array, Description, Stored, check_names, pack, unpack
 from vbomi.space.parameters import Choice, Integer, Real
 from vbomi.space.product import Product
+
+PICTURE_SIDE = 12
 
 
 class Named(Product):
@@ -97,6 +99,11 @@ class Named(Product):
             for name, p in self.parameters.items()
         }
         return self.dump(params)
+
+    def pictures(self) -> list[tuple[int, tuple[int, ...]]]:
+        starts = accumulate((parameter.dim for parameter in self.numbers.values()), initial=0)
+        placed = zip(starts, (parameter.shape for parameter in self.numbers.values()), strict=False)
+        return [(start, shape) for start, shape in placed if len(shape) > 1 and min(shape[-2:]) >= PICTURE_SIDE]
 
     def options(self, column: str) -> Sequence[Any] | None:
         return self.choices[column].values if column in self.choices else None

@@ -34,6 +34,10 @@ class Product(Space):
     def decode(self, points: Array) -> list[Stored]:
         """The nearest valid params to each point."""
 
+    def pictures(self) -> list[tuple[int, tuple[int, ...]]]:
+        """The first coordinate and the shape of each array whose last two axes are as long as a picture's."""
+        return []
+
     def levels_of(self, points: Array) -> Array:
         stepped = self.axes.levels_of(self.axes.decode(points[:, self.numeric]))
         return np.column_stack([stepped, *(points[:, block].argmax(1) for block in self.blocks)])

@@ -4,6 +4,8 @@ from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+import numpy as np
+
 from vbomi.space import Space
 from vbomi.study.goal import Direction
 from vbomi.validation import Record, Whole
@@ -24,6 +26,10 @@ class Task(Record):
 
     @abstractmethod
     def objective(self) -> Objective: ...
+
+    def rng(self) -> np.random.Generator:
+        """For drawing an optimum. A search with the same seed draws other numbers, and so cannot hit on it."""
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=[*b"task"]))
 
     def optimum(self) -> float | None:
         """The best possible value, where it is known."""

@@ -33,7 +33,7 @@ class Synthetic(Task):
         return 0.0
 
     def minimiser(self) -> Array:
-        return SHIFT * self.half_width * np.random.default_rng(self.seed).uniform(-1, 1, self.dim)
+        return SHIFT * self.half_width * self.rng().uniform(-1, 1, self.dim)
 
     def objective(self) -> Objective:
         minimiser = self.minimiser()

@@ -23,6 +23,12 @@ def _model(search: Search, warp: Warp, points: Tensor, values: Tensor, failures:
     return Model(gp.kernel, gp.frame(search.iterate), math.exp(gp.log_noise), warp, points, warp(values), failures)
 
 
+def squashed_model(search: Search, knee: float) -> Model:
+    """With the hyperparameters as they stand."""
+    points, values, failures = _window(search)
+    return _model(search, Warp.squashing(values, knee), points, values, failures)
+
+
 class FullFit(Stage):
     """The paper's: every hyperparameter by maximum likelihood, in GPyTorch, on standardised values."""
 
@@ -62,8 +68,7 @@ class StepFit(Stage):
         self.noise_stride = self.settings.noise_strides[1]
 
     def run(self, search: Search, turn: Turn) -> None:
-        points, values, failures = _window(search)
-        search.model = _model(search, Warp.squashing(values, self.settings.knee), points, values, failures)
+        search.model = squashed_model(search, self.settings.knee)
         self._learn(search, search.model)
 
     def _learn(self, search: Search, model: Model) -> None:

@@ -56,8 +56,14 @@ class CandidateRefine(Refine):
         super().__init__()
         self.settings = settings
 
+    def run(self, search: Search, turn: Turn) -> Tensor:
+        trusted = search.paid > self.settings.skip_above and search.domain.dim <= self.settings.skip_up_to
+        if trusted and len(search.unmodelled):
+            return search.no_points()
+        return super().run(search, turn)
+
     def queries(self, search: Search) -> int:
-        return self.settings.queries
+        return min(self.settings.queries, math.ceil(self.settings.per_dim * search.domain.dim))
 
     def choose(self, search: Search, turn: Turn, design: Design, count: int) -> Tensor:
         settings, model = self.settings, search.fitted_model

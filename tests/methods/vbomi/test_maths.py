@@ -39,7 +39,7 @@ def test_the_heads_dual_solution_is_ridge_regression_on_explicit_features(algebr
     window = Window(z, values, weights, values)
     head = EvidenceHead(DIM, WIDTH, algebra)
     *variances, noise = head.variances
-    head.solve(window, features, np.random.default_rng(0))
+    head.solve(window, lambda z: features, np.random.default_rng(0))
 
     centred = features - weights @ features / weights.sum()
     products = torch.stack([algebra.moment(row[None], torch.ones(1).double()).flatten() for row in z])
@@ -62,7 +62,7 @@ def test_the_evidence_finds_the_group_that_made_the_data():
     z, features, rng = normal(80, DIM), normal(80, WIDTH), np.random.default_rng(0)
     head = EvidenceHead(DIM, WIDTH, Dense())
     for _ in range(10):
-        head.solve(window_of(z, features.sum(1) + 0.1 * normal(80)), features, rng)
+        head.solve(window_of(z, features.sum(1) + 0.1 * normal(80)), lambda z, rows=features: rows, rng)
     linear, bowl, axes, neural, quadratic, noise = head.variances
     assert max(linear, bowl, axes, quadratic) < 0.01 * neural
     assert noise / neural == pytest.approx(0.1**2 / WIDTH, rel=0.6)
@@ -71,9 +71,9 @@ def test_the_evidence_finds_the_group_that_made_the_data():
 def test_the_evidence_squashes_an_exponential_and_leaves_a_quadratic_alone():
     z, features, rng = normal(80, DIM), normal(80, WIDTH), np.random.default_rng(0)
     head = EvidenceHead(DIM, WIDTH, Dense())
-    head.solve(window_of(z, z.square().sum(1).exp()), features, rng)
+    head.solve(window_of(z, z.square().sum(1).exp()), lambda z: features, rng)
     assert head.knee <= 1
-    head.solve(window_of(z, z.square().sum(1)), features, rng)
+    head.solve(window_of(z, z.square().sum(1)), lambda z: features, rng)
     assert head.knee >= 100
 
 

@@ -23,7 +23,9 @@ class GrapeMethod(Method):
         stages = {role: stage.build() for role in STAGES if (stage := getattr(settings, role)) is not None}
 
         def loop_on(part: search.Domain) -> Loop:
-            return Loop(search.Search(part, kernel, settings.window_for(part.dim), settings.spread), stages)
+            return Loop(
+                search.Search(part, kernel, settings.window_for(part.dim), settings.spread, settings.pictures), stages
+            )
 
         self.loop: Loop | MixedLoop
         if isinstance(domain, DiscreteDomain) and settings.survey:

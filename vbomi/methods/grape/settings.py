@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 
 # The built-in stages of each role. The first is the default.
 STAGES: dict[str, dict[str, type[StageSettings]]] = {
-    "start": {"local": stages.LocalStartSettings, "uniform": stages.UniformStartSettings},
+    "start": {
+        "axes": stages.AxisStartSettings,
+        "local": stages.LocalStartSettings,
+        "uniform": stages.UniformStartSettings,
+    },
     "fit": {"step": stages.StepFitSettings, "full": stages.FullFitSettings},
     "refine": {
         "candidates": stages.CandidateRefineSettings,
@@ -36,6 +40,7 @@ STAGES: dict[str, dict[str, type[StageSettings]]] = {
 
 WINDOW_PER_DIM = 10  # results: enough for the gradient and much of the curvature
 WINDOW_LIMITS = (40, 200)  # fewer cannot tell noise from signal; more cost over a millisecond to factorise
+BUDGET_PER_AXIS, AXES_WITHOUT_BUDGET = 4, 20
 
 PAPER: dict[str, Any] = {
     "window": WINDOW_LIMITS[1],
@@ -45,6 +50,7 @@ PAPER: dict[str, Any] = {
     "exploit": {"name": "fixed"},
     "restart": None,
     "survey": None,
+    "pictures": None,
 }
 
 
@@ -65,11 +71,12 @@ class GRAPE(Settings):
     kernel: Literal["matern", "squared_exponential"] = "matern"
     window: Annotated[int, Field(ge=4, le=5000)] | None = None  # results in the GP; None chooses by the dimension
     spread: Annotated[float, Field(gt=0, le=1)] = 0.12  # of the first queries, per side: wide, yet seldom clipped
-    start: SerializeAsAny[StageSettings] = stages.LocalStartSettings()
+    start: SerializeAsAny[StageSettings] = stages.AxisStartSettings()
     fit: SerializeAsAny[StageSettings] = stages.StepFitSettings()
     refine: SerializeAsAny[StageSettings] = stages.CandidateRefineSettings()
     exploit: SerializeAsAny[StageSettings] = stages.TrustExploitSettings()
     restart: SerializeAsAny[StageSettings] | None = stages.RestartSettings()
+    pictures: stages.PictureSettings | None = stages.PictureSettings()  # None treats their pixels as any other inputs
     survey: stages.SurveySettings | None = stages.SurveySettings()  # of discrete spaces; None rounds a descent's points
 
     @field_validator(*STAGES, mode="before")
@@ -99,6 +106,13 @@ class GRAPE(Settings):
         ):
             raise ValueError("kernel: the newton stages need squared_exponential")
         return self
+
+    def resolve(self, dim: int, budget: int | None, batch_size: int | None) -> Settings:
+        """Two probes for each axis must leave most of the budget."""
+        affordable = dim <= AXES_WITHOUT_BUDGET if budget is None else budget >= BUDGET_PER_AXIS * dim
+        if affordable or "start" in self.model_fields_set:
+            return self
+        return self.model_copy(update={"start": stages.LocalStartSettings()})
 
     def window_for(self, dim: int) -> int:
         return self.window or min(max(WINDOW_PER_DIM * dim, WINDOW_LIMITS[0]), WINDOW_LIMITS[1])
