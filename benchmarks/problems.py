@@ -10,7 +10,7 @@ from vbomi.space import Box, Named
 
 
 class BBOB(vbomi.Task):
-    """One of COCO's 24 functions, less its optimum. The seed picks the instance. Its rotations crash above 54 inputs."""
+    """One of COCO's 24 functions, less its optimum. The seed picks the instance. Rotations crash above 54 inputs."""
 
     function: int
     dim: int

@@ -13,10 +13,10 @@ import numpy as np
 import optuna
 
 import vbomi
-from vbomi.tasks import Ackley, Levy, Rover
+from vbomi.tasks import Ackley, Rover
 
 WORKERS = 16
-TASKS = {"ackley-10": Ackley, "levy-20": Levy, "rover-60": Rover}
+TASKS = {"ackley-10": Ackley, "rover-60": Rover}
 SAMPLERS = {"tpe": partial(optuna.samplers.TPESampler, constant_liar=True), "gp": optuna.samplers.GPSampler}
 
 
@@ -53,7 +53,7 @@ def measure(search, task, seconds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=90)
+    parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--tasks", nargs="+", default=list(TASKS))
     arguments = parser.parse_args()

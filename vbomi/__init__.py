@@ -14,7 +14,7 @@ from vbomi.result import Result
 from vbomi.space import Choice, Integer, Pool, Real
 from vbomi.study.study import Study
 from vbomi.study.trial import Trial
-from vbomi.tasks import Task
+from vbomi.tasks.base import Task
 
 if TYPE_CHECKING:
     from vbomi.framework import *  # noqa: F403

@@ -21,6 +21,10 @@ WORST = 1e100
 class CMAMethod(Method):
     """The library's state can only be pickled, so ours is the list of calls that led to it."""
 
+    _out: dict[int, Any]  # the points that await results, by trial
+    _results: list[tuple[Any, float]]
+    _unasked: list[Any]
+
     def __init__(self, settings: CMAES, domain: Domain, plan: Plan) -> None:
         super().__init__(domain, plan)
         self.settings = settings
@@ -51,7 +55,7 @@ class CMAMethod(Method):
     def _call(self, name: str, *arguments: Any) -> Any:
         self._calls.append([name, *arguments])
         with warnings.catch_warnings(action="ignore"):
-            return {"_told": self._told, "_asked": self._asked}[name](*arguments)
+            return self._told(*arguments) if name == "_told" else self._asked(*arguments)
 
     def _told(self, ids: list[int], values: list[float], best: Tensor) -> None:
         if self._strategy is None:  # it starts from the best of what is known before its first ask
@@ -84,6 +88,4 @@ class CMAMethod(Method):
         }
         # The library does not work in one dimension.
         self._strategy = cma.CMAEvolutionStrategy(np.resize(start, max(2, len(start))), self.settings.step, options)
-        self._out: dict[int, Any] = {}
-        self._results: list[tuple[Any, float]] = []
-        self._unasked: list[Any] = []
+        self._out, self._results, self._unasked = {}, [], []

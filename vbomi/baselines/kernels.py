@@ -36,7 +36,7 @@ class DeepKernelMethod(AcquiringMethod[DeepKernel]):
         likelihood = gpytorch.mlls.ExactMarginalLogLikelihood(process.likelihood, process)
         process.likelihood.noise_covar.register_constraint("raw_noise", gpytorch.constraints.GreaterThan(1e-4))
         process.likelihood.noise = self.settings.noise_variance
-        others = [parameter for parameter in process.parameters() if parameter is not kernel.weights]
+        others: Any = [parameter for parameter in process.parameters() if parameter is not kernel.weights]
         optimizer = torch.optim.Adam(
             [{"params": [kernel.weights], "lr": RATE / 10}, {"params": others}], HYPERPARAMETER_RATE
         )

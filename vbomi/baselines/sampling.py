@@ -27,7 +27,8 @@ class Ensemble(EnsembleModel):  # type: ignore[misc]
         self.network, self.members = network, weights
 
     def forward(self, X: Tensor) -> Tensor:
-        return self.network(self.members, X.flatten(0, -2)).unflatten(1, X.shape[:-1]).movedim(0, -3)
+        values: Tensor = self.network(self.members, X.flatten(0, -2)).unflatten(1, X.shape[:-1])
+        return values.movedim(0, -3)
 
 
 class SampledMethod(AcquiringMethod[Kind]):

@@ -31,7 +31,9 @@ FORMULAS: dict[Any, Callable[..., float]] = {
 
 
 class FlopCounter(TorchDispatchMode):
-    total = 0
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.total = 0
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs, kind = kwargs or {}, func.overloadpacket

@@ -30,7 +30,7 @@ class Standing:
         """The best value so far, over the whole budget. Before a first success it is the worst value seen."""
         rows = [self.sign * trace.values for trace in self.traces]
         rows = [np.minimum.accumulate(np.where(np.isnan(row), np.nanmax(row), row)) for row in rows]
-        return self.sign * np.array([np.pad(row, (0, (self.cases[0].budget or 0) - len(row)), "edge") for row in rows])
+        return np.array([self.sign * np.pad(row, (0, (self.cases[0].budget or 0) - len(row)), "edge") for row in rows])
 
     @cached_property
     def regret(self) -> Array | None:

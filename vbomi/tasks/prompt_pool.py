@@ -1,11 +1,10 @@
 """Builds a pool of real prompts: `python -m vbomi.tasks.prompt_pool sst2_dev.csv`.
 
 The table holds film reviews, with the columns `sentence` and `label` (1 is positive). Each prompt is scored by
-flan-t5-small's accuracy on some of them, and embedded by all-mpnet-base-v2. It takes about an hour on one core, and
+flan-t5-small's accuracy on some of them, and embedded by all-mpnet-base-v2. It takes about half an hour on one core, and
 goes on where it stopped.
 """
 
-import csv
 import itertools
 import json
 import sys
@@ -17,7 +16,9 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
+from vbomi.errors import located
 from vbomi.extras import require
+from vbomi.tables.reading import read_table
 from vbomi.tables.writing import replacing
 from vbomi.tasks.prompts import built_pool
 
@@ -69,8 +70,10 @@ def prompts() -> Iterator[tuple[str, tuple[str, str]]]:
 
 
 def read_reviews(path: Path) -> list[tuple[str, int]]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = [(row["sentence"].strip(), int(row["label"])) for row in csv.DictReader(file)]
+    with located(str(path)):
+        table = read_table(path, ["sentence", "label"])
+        sentence, label = table.required("sentence"), table.required("label")
+        rows = [(str(row.cells[sentence]).strip(), int(table.required_number(row.cells[label]))) for row in table.rows]
     short = [row for row in rows if len(row[0].split()) <= MOST_WORDS]
     chosen = [short[row] for row in np.random.default_rng(0).permutation(len(short))[:REVIEWS]]
     return sorted(chosen, key=lambda row: len(row[0]))  # so that a batch needs little padding

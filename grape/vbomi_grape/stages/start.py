@@ -1,5 +1,7 @@
 """The first queries of a descent."""
 
+from typing import ClassVar
+
 import torch
 from torch import Tensor
 
@@ -39,7 +41,7 @@ class UniformStart(Stage):
 class LocalStart(UniformStart):
     """The best point known, or else the iterate, and a cloud around it, which already informs the gradient."""
 
-    saved = ("centre",)
+    saved: ClassVar[tuple[str, ...]] = ("centre",)
 
     centre: Tensor | None  # fixed by the first draw: following the best point instead chases local minima
 
