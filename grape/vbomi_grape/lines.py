@@ -6,6 +6,8 @@ Both tables are (d, k), with k >= 3. A place that has no value has an infinite o
 import torch
 from torch import Tensor
 
+TINY = 1e-150  # so that on a flat axis the widest gap is the likeliest
+
 
 def best_places(places: Tensor, values: Tensor) -> Tensor:
     return places.gather(1, values.argmin(1, keepdim=True))[:, 0]
@@ -26,11 +28,11 @@ def vertices(places: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
     return lowest.where(usable, best_places(places, values)), gain.where(usable, 0).nan_to_num(0, 0, 0)
 
 
-def likeliest_gaps(places: Tensor, values: Tensor, gain: Tensor) -> Tensor:
-    """The middle of the gap in which the gentlest dip would beat the row's best by `gain` (Swarzberg's STEP)."""
+def likeliest_gaps(places: Tensor, values: Tensor, gain: Tensor, splits: Tensor) -> Tensor:
+    """So far across the gap in which the gentlest dip would beat the row's best by `gain` (Swarzberg's STEP)."""
     places, order = places.sort(dim=1, stable=True)
     heights = (values.gather(1, order) - values.amin(1, keepdim=True) + gain[:, None]).sqrt()
     edges = torch.cat([-places[:, :1], places, 2 - places[:, -1:]], dim=1)  # mirrored in the faces
     heights = torch.cat([heights[:, :1], heights, heights[:, -1:]], dim=1)
-    gap = ((heights[:, 1:] + heights[:, :-1]) / edges.diff(dim=1)).nan_to_num(torch.inf).argmin(1, keepdim=True)
-    return ((edges.gather(1, gap) + edges.gather(1, gap + 1))[:, 0] / 2).clamp(0, 1)
+    gap = ((heights[:, 1:] + heights[:, :-1] + TINY) / edges.diff(dim=1)).nan_to_num(torch.inf).argmin(1, keepdim=True)
+    return edges.gather(1, gap)[:, 0].lerp(edges.gather(1, gap + 1)[:, 0], splits).clamp(0, 1)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 CLIFF = 1e8  # values this many times further from the best than all the lower ones are penalties, not measurements
+TIED = 1e-12  # of their size: values this close differ only by rounding
 FARTHEST = 1e6  # in units of the scale: keeps the ratio of a huge value to a tiny scale finite
 LARGEST = 1e307  # differences between values within this bound do not overflow
 
@@ -17,7 +18,7 @@ def measured(values: Tensor) -> Tensor:
     least, excess = excess[0], excess - excess[0]
     # The best two may agree by chance, so a cliff needs three values below it.
     below = excess[2:-1]
-    edges = below[(below > 0) & (excess[3:] > CLIFF * below)]
+    edges = below[(below > TIED * least.abs()) & (excess[3:] > CLIFF * below)]
     return values - least <= (edges[0] if len(edges) else math.inf)
 
 

@@ -20,7 +20,6 @@ def scripted(*values):
         for value in values:
             contest(np.array([value + contest.seed * (value == values[-1] > 2)], dtype=float))
 
-    solver.__qualname__ = str(values)
     return solver
 
 
@@ -115,3 +114,25 @@ def test_vbomis_flops_stay_constant_while_a_gps_grow():
     ours, theirs = (s.traces[0].flops for s in vbomi.bench(SMALL, methods, **terms, **QUIET).standings["levy"].values())
     assert 0 < ours[-1] < 1.1 * ours[1]
     assert theirs[-1] > 20 * theirs[1] > 0
+
+
+def test_failures_earn_nothing_and_a_run_of_only_failures_counts():
+    task = {"wall": {"objective": lambda x: x[0] if x[0] < 1 else None, "space": [(0, 9)], "target": 0.5}}
+    methods = {"late": scripted(2, 2, 2, 0), "never": scripted(2, 2)}
+    late, never = vbomi.bench(task, methods, budget=6, seeds=2, **QUIET).standings["wall"].values()
+    assert (late.queries.tolist(), never.queries.tolist()) == ([4, 4], [6, 6])
+
+
+def test_another_closure_or_another_file_of_the_same_name_runs_again():
+    def best(task):
+        return vbomi.bench({"t": task}, ["random"], budget=2, seeds=1, **QUIET).standings["t"]["random"].best[0, -1]
+
+    def constant(level):
+        return {"objective": lambda x: level, "space": [(0, 1)]}
+
+    def on_map(obstacle):
+        Path("map.csv").write_text(f"x,y\n{obstacle}\n")
+        return best({"task": {"name": "rover", "map": "map.csv"}})
+
+    assert [best(constant(level)) for level in (1, 2)] == [1, 2]
+    assert on_map("9,9") > on_map("\n".join(f"{x / 20},{y / 20}" for x in range(21) for y in range(21)))

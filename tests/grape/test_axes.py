@@ -27,7 +27,9 @@ def test_a_vertex_is_exact_on_a_parabola_and_stays_near_its_places():
 def test_the_likeliest_gap_is_wide_or_low():
     places = torch.tensor([[0.0, 0.2, 1.0], [0.0, 0.5, 1.0], [0.5, 0.9, 1.0]])
     values = torch.tensor([[1.0, 1, 1], [0, 1, 9], [1, 1, 1]])
-    assert likeliest_gaps(places, values, torch.ones(3)).tolist() == pytest.approx([0.6, 0.25, 0])
+    assert likeliest_gaps(places, values, torch.ones(3), torch.full((3,), 0.5)).tolist() == pytest.approx(
+        [0.6, 0.25, 0]
+    )
 
 
 @pytest.mark.parametrize("batch", [1, 5])
@@ -73,3 +75,21 @@ def test_a_smooth_picture_is_found_sooner_in_tiles():
         ).fun
 
     assert misfit("grape") < misfit(vbomi.GRAPE(pictures=None)) / 2
+
+
+@pytest.mark.parametrize("beyond", [None, 1e19, 1000])
+@pytest.mark.parametrize("coupling", [0, 3])
+def test_a_wall_beside_the_optimum_does_not_hide_it(beyond, coupling):
+    def f(x):
+        return beyond if x[0] > 0.68 else ((x - 0.62) ** 2).sum() + coupling * (np.diff(x) ** 2).sum()
+
+    assert vbomi.minimize(f, [(0, 1)] * 5, 120, **RUN).fun < 1e-4
+
+
+def test_a_centre_that_fails_is_left_at_once():
+    assert vbomi.minimize(lambda x: x @ x if x[0] > 0.75 else None, [(0, 1)] * 6, 40, **RUN).nfev == 40
+
+
+def test_seeds_sweep_differently():
+    runs = [vbomi.minimize(lambda x: np.sin(9 * x).sum(), BOX, 80, **RUN | {"seed": seed}).study for seed in (0, 1)]
+    assert [trial.stored for trial in runs[0].trials] != [trial.stored for trial in runs[1].trials]

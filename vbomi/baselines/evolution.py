@@ -1,5 +1,6 @@
 """CMA-ES, from Hansen's `cma`, restarted whenever it stops."""
 
+import math
 import warnings
 from typing import Any
 
@@ -28,7 +29,7 @@ class CMAMethod(Method):
     def __init__(self, settings: CMAES, domain: Domain, plan: Plan) -> None:
         super().__init__(domain, plan)
         self.settings = settings
-        self.population = max(plan.batch_size, settings.default_batch_size(domain.dim))
+        self.population = plan.batch_size * math.ceil(settings.default_batch_size(domain.dim) / plan.batch_size)
         self.set_extra_state([])
 
     def observe(self, history: History) -> None:

@@ -49,7 +49,7 @@ class TurboMethod(ModelledMethod[TuRBO]):
         process = SingleTaskGP(
             self.points,
             scores[:, None],
-            likelihood=GaussianLikelihood(noise_constraint=Interval(1e-8, 1e-3)),
+            likelihood=GaussianLikelihood(noise_constraint=Interval(1e-6, 0.2, initial_value=0.005)),
             covar_module=ScaleKernel(matern, outputscale_constraint=Interval(0.05, 20.0, initial_value=1.0)),
             outcome_transform=None,
         )

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vbomi.comparison.plan import Heat
+from vbomi.errors import UsageError
 from vbomi.methods.settings import Settings
 from vbomi.oracles.context import TrialContext
 from vbomi.oracles.oracle import Job, Oracle
@@ -40,9 +41,12 @@ class Contest:
         self._oracle, self._rng = Oracle(case.f or case.function()), np.random.default_rng([self.seed, 1])
         self.values: list[float] = []
         self.objective_seconds = 0.0
+        self.raised: str | None = None  # the objective's first exception
 
     def __call__(self, params: Any) -> float:
         case, start = self.case, time.process_time()
+        if not self.space.contains(self.space.dump(params)):
+            raise UsageError(f"{params!r:.200} is outside the space")
         self.values.append(value := self.uncounted(params))
         self.objective_seconds += time.process_time() - start
         if len(self.values) >= self.budget or (case.target is not None and self.sign * (value - case.target) <= 0):
@@ -54,8 +58,8 @@ class Contest:
     def uncounted(self, params: Any) -> float:
         """The true value, in the task's own direction."""
         (outcome,) = self._oracle.evaluate(Job([params], TrialContext(len(self.values), self.seed, None)))
+        self.raised = self.raised or (outcome.exception and outcome.error)
         value = Goal(self.case.direction).judge(outcome, None).value
-        self.failure = outcome.error
         return np.nan if value is None else value
 
     def random_params(self, count: int, purpose: int = 0) -> list[Any]:
@@ -80,8 +84,8 @@ def _trace(heat: Heat, counting: bool) -> Trace:
             _drive(method, contest, iterations.append, counting)
         else:
             method(contest)
-    if np.isnan(contest.values).all():
-        raise RuntimeError(f"every evaluation failed ({getattr(contest, 'failure', 'there were none')})")
+    if np.isnan(contest.values).all() and (contest.raised or not contest.values):  # a fault, which is not to be kept
+        raise RuntimeError(f"no evaluation worked ({contest.raised or 'there was none'})")
     whole = [(0, time.process_time() - start - contest.objective_seconds, 0)]
     observations, seconds, flops = np.array(iterations or whole, dtype=float).T
     return Trace(np.array(contest.values), observations, seconds, flops if counting else flops[:0])

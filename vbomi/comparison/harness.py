@@ -25,7 +25,7 @@ class Comparison:
     errors: list[str]  # of the heats that broke down; the next run tries them again
 
     def table(self) -> str:
-        return tables.render(self.standings, self.first)
+        return tables.render(self.standings, self.first, self.errors)
 
     def speedups(self) -> dict[str, dict[str, float]]:
         """The first method's, by the other method and then by task."""

@@ -5,9 +5,13 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
+from types import FunctionType
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field, field_validator
 
 from vbomi.config.problem import Problem
@@ -16,6 +20,7 @@ from vbomi.importing import import_object
 from vbomi.methods.registry import describe, settings_of
 from vbomi.methods.settings import Settings
 from vbomi.study.goal import Direction
+from vbomi.study.outcome import strict_json
 from vbomi.tasks.base import Task
 from vbomi.validation import AnchoredPath, Count, Number, Record, Whole, validated
 
@@ -97,7 +102,9 @@ class Plan(Protocol):
     @field_validator("tasks", "methods", mode="before")
     @classmethod
     def _labelled(cls, given: Any) -> Any:
-        if isinstance(given, list | tuple) and all(isinstance(name, str) for name in given):
+        if isinstance(given, list | tuple):
+            if not all(isinstance(name, str) for name in given):
+                raise UsageError("a list takes only names; for anything else, give a mapping from labels")
             return {name: name for name in given}
         return (
             {label: entry for label, entry in given.items() if entry is not None} if isinstance(given, dict) else given
@@ -128,6 +135,10 @@ class Plan(Protocol):
             fields["f"] = fields.pop("objective")
         case = validated(Case, {key: getattr(self, key) for key in Protocol.model_fields} | fields, folder)
         case.check_one_space()
+        if case.objective is None and case.f is None:
+            raise UsageError("expected a task's name, {task: ...}, or {objective: ..., space: ...}")
+        if case.task and "direction" in fields and case.direction != case.task.direction:
+            raise UsageError(f"direction: this task's direction is {case.task.direction}")
         if case.budget is None:
             raise UsageError("budget: missing")
         if case.f is None:
@@ -144,8 +155,31 @@ def _identity(case: Case) -> Any:
     """What a kept result depends on, so that a changed setting runs again."""
     objective = _name_of(case.f) if case.objective is None else case.objective.identity()
     terms = case.model_dump(include={*Protocol.model_fields, "direction", "target"})
-    return objective, terms, None if case.task else case.search_space.describe()
+    section = case.task or (case.objective and case.objective.table) or ()
+    files = [_digest(value, value.stat().st_mtime_ns) for _, value in section if isinstance(value, Path)]
+    return objective, terms, None if case.task else case.search_space.describe(), *files
 
 
-def _name_of(function: Any) -> str:
-    return f"{function.__module__}:{getattr(function, '__qualname__', type(function).__qualname__)}"
+@cache
+def _digest(path: Path, version: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _name_of(function: Any) -> Any:
+    """A lambda, a closure and a partial have no name of their own, so they go by what they hold."""
+    if isinstance(function, partial):
+        return _name_of(function.func), _constants([*function.args, *chain(*sorted(function.keywords.items()))])
+    name = f"{function.__module__}:{getattr(function, '__qualname__', type(function).__qualname__)}"
+    if "<" not in name or not isinstance(function, FunctionType):
+        return name
+    code, held = function.__code__, [cell.cell_contents for cell in function.__closure__ or ()]
+    return (
+        name,
+        code.co_code.hex(),
+        _constants([*code.co_consts, *code.co_names, *held, *(function.__defaults__ or ())]),
+    )
+
+
+def _constants(values: list[Any]) -> list[Any]:
+    return [strict_json(value) for value in values if isinstance(value, int | float | str | tuple | np.ndarray)]

@@ -23,6 +23,7 @@ def draw(task: str, methods: Mapping[str, Standing], path: Path) -> None:
         panels = dict(zip(titles, figure.subplots(1, len(titles), squeeze=False)[0], strict=True))
         for number, listed in enumerate(curves.values()):
             for title, x, rows in listed:
+                rows = np.where(np.isinf(rows), np.nan, rows)
                 mean, error = rows.mean(0), rows.std(0) / max(1, len(rows) - 1) ** 0.5
                 panels[title].plot(x, mean, LINES[number // COLOURS % len(LINES)], color=f"C{number}")
                 panels[title].fill_between(x, mean - error, mean + error, color=f"C{number}", alpha=0.15, linewidth=0)

@@ -27,9 +27,9 @@ class Standing:
 
     @cached_property
     def best(self) -> Array:
-        """The best value so far, over the whole budget. Before a first success it is the worst value seen."""
+        """The best value so far, over the whole budget. Before a first result it is infinitely bad."""
         rows = [self.sign * trace.values for trace in self.traces]
-        rows = [np.minimum.accumulate(np.where(np.isnan(row), np.nanmax(row), row)) for row in rows]
+        rows = [np.minimum.accumulate(np.where(np.isnan(row), np.inf, row)) for row in rows]
         return np.array([self.sign * np.pad(row, (0, (self.cases[0].budget or 0) - len(row)), "edge") for row in rows])
 
     @cached_property
@@ -73,15 +73,20 @@ class Standing:
 
     def speedup_over(self, other: "Standing") -> float:
         """The evaluations that the other needs over ours: to succeed, or to reach the worse of the final medians."""
+        if (count := min(len(self.traces), len(other.traces))) < max(len(self.traces), len(other.traces)):
+            ours, theirs = (Standing(one.cases[:count], one.traces[:count]) for one in (self, other))
+            return ours.speedup_over(theirs)
         if self.cases[0].target is not None:
             return float(other.queries.mean() / self.queries.mean())
         level = max(self.median_curve[-1], other.median_curve[-1])
-        ours, theirs = (1 + np.argmax(standing.median_curve <= level) for standing in (self, other))
-        return float(np.clip(theirs / ours, 1 / MOST_SPEEDUP, MOST_SPEEDUP))
+        we_need, they_need = (1 + np.argmax(standing.median_curve <= level) for standing in (self, other))
+        return float(np.clip(they_need / we_need, 1 / MOST_SPEEDUP, MOST_SPEEDUP))
 
     def p_value(self, other: "Standing") -> float:
         """Of a two-sided paired t-test, over the seeds that both have run."""
         count = min(len(self.traces), len(other.traces))
+        if not np.isfinite([self.score[:count], other.score[:count]]).all():
+            return np.nan
         gaps = self.score[:count] - other.score[:count]
         if count < 2 or np.allclose(gaps, gaps[0], rtol=1e-9, atol=0):
             return np.nan if count < 2 else float(not gaps.any())

@@ -15,7 +15,7 @@ NOTE = (
 )
 
 
-def render(standings: Standings, first: str) -> str:
+def render(standings: Standings, first: str, errors: Sequence[str]) -> str:
     parts = [NOTE.format(first=_text(first))]
     for task, methods in standings.items():
         successes = any(standing.shows_success for standing in methods.values())
@@ -32,6 +32,9 @@ def render(standings: Standings, first: str) -> str:
             for name, r in ratios.items()
         ]
         parts += ["## Geometric means", _table(rows)]
+    if errors:
+        parts += ["## Runs that broke down", "A method counts only up to its first missing seed."]
+        parts += ["\n".join(f"- {_text(error)}" for error in errors)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -63,6 +66,8 @@ def _row(standing: Standing, first: Standing | None, successes: bool) -> dict[st
 
 
 def _mean(sample: Array) -> str:
+    if barren := int(np.isinf(sample).sum()):
+        return f"no result in {barren} of the runs"
     return f"{sample.mean():.4g}" + (f" ± {float(f'{interval(sample):.2g}'):g}" if len(sample) > 1 else "")
 
 

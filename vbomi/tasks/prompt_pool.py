@@ -1,7 +1,7 @@
 """Builds a pool of real prompts: `python -m vbomi.tasks.prompt_pool sst2_dev.csv`.
 
 The table holds film reviews, with the columns `sentence` and `label` (1 is positive). Each prompt is scored by
-flan-t5-small's accuracy on some of them, and embedded by all-mpnet-base-v2. It takes about half an hour on one core, and
+flan-t5-small's accuracy on some of them, and embedded by all-mpnet-base-v2. It takes half an hour on one core, and
 goes on where it stopped.
 """
 
