@@ -38,7 +38,6 @@ methods:
   grape: grape
   no probes of the axes: {name: grape, start: local}
   no further sweeps: {name: grape, start: {sweeps: 0}}
-  no lengthscales from probes: {name: grape, start: {scaling: 0}}
   three queries at any dimension: {name: grape, refine: {per_dim: 3}}
   no skipped refinement: {name: grape, refine: {skip_up_to: 0}}
 seeds: 3

@@ -92,8 +92,6 @@ class AxisStartSettings(StartSettings):
     least_gain: Share = 0.02  # of an axis's typical value above its best: what a dip must gain to be looked for
     closing: Shrinkage = 0.03  # the reach falls by this factor when the parabolas have proved right,
     least_reach: PositiveFloat = 1e-6  # down to this
-    scaling: Share = 0.35  # a first lengthscale goes as its axis's effect to minus this power: 1/2 suits a bowl,
-    least_effect: Shrinkage = 1e-3  # and an axis with no effect counts as having this share of the mean
 
 
 class UniformStartSettings(StartSettings):

@@ -130,7 +130,9 @@ class AxisStart(LocalStart):
         elif adds_up and self.reach == settings.reach and self.sweeps < settings.sweeps:
             self._sweep(search, best, rng)
         else:
-            self._hand_over(search)
+            self.step = "over"
+            if self.reach < settings.reach:  # the descent starts at the scale that the probes have reached
+                search.radius = self.reach * search.domain.dim**0.5
 
     def _sweep(self, search: Search, base: Tensor, rng: Generator) -> None:
         """One more place on each axis: its vertex, or where that promises little, a gap that may hide a dip."""
@@ -146,16 +148,6 @@ class AxisStart(LocalStart):
         places = vertex.where(refining, likeliest_gaps(self.places, capped, wanted, splits))[:, None]
         self.base, self.places = base, torch.cat([self.places, places], dim=1)
         self._probe(search, places)
-
-    def _hand_over(self, search: Search) -> None:
-        """The descent starts at the scale that the probes have reached, and with the lengthscales that they suggest."""
-        self.step, settings = "over", self.settings
-        if self.reach < settings.reach:
-            search.radius = self.reach * search.domain.dim**0.5
-        effects = self.shares[:, 1:3].abs().nan_to_num(posinf=0).sum(1)
-        if effects.any():
-            logs = -settings.scaling * (effects / effects.mean()).clamp_min(settings.least_effect).log()
-            search.gp.log_lengthscales.add_(logs - logs.mean())
 
     def _spare(self, search: Search, turn: Turn) -> Tensor:
         """For an ask that comes while probes are out: points about the best, which the GP will use."""
