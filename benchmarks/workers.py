@@ -56,13 +56,16 @@ def main():
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--tasks", nargs="+", default=list(TASKS))
+    parser.add_argument("--searches", nargs="+", default=["vbomi", *SAMPLERS])
     arguments = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     vbomi.minimize(sum, [(0, 1)], 1, progress=False)  # neither side is timed on its imports
     searches = {"vbomi": ours, **{name: partial(theirs, sampler) for name, sampler in SAMPLERS.items()}}
     for label in arguments.tasks:
-        for name, search in searches.items():
-            runs = [measure(search, TASKS[label](seed=seed), arguments.seconds) for seed in range(arguments.seeds)]
+        for name in arguments.searches:
+            runs = [
+                measure(searches[name], TASKS[label](seed=seed), arguments.seconds) for seed in range(arguments.seeds)
+            ]
             busy, values = zip(*runs, strict=True)
             print(f"{label:10} {name:6} busy {mean(busy):4.0%}  median best {median(values):.4g}", flush=True)
 
