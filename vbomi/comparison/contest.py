@@ -58,7 +58,7 @@ class Contest:
     def uncounted(self, params: Any) -> float:
         """The true value, in the task's own direction."""
         (outcome,) = self._oracle.evaluate(Job([params], TrialContext(len(self.values), self.seed, None)))
-        self.raised = self.raised or (outcome.exception and outcome.error)
+        self.raised = self.raised or (outcome.error if outcome.exception else None)
         value = Goal(self.case.direction).judge(outcome, None).value
         return np.nan if value is None else value
 
