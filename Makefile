@@ -9,7 +9,7 @@ run: $(INSTALLED)
 	$(BIN)/python -m vbomi.fit --config $(CONFIG)
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

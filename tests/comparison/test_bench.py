@@ -112,7 +112,7 @@ def test_vbomis_flops_stay_constant_while_a_gps_grow():
     }
     terms = {"budget": 590, "batch_size": 8, "initial": 20, "padding": 1, "flops": True, "seeds": 1}
     ours, theirs = (s.traces[0].flops for s in vbomi.bench(SMALL, methods, **terms, **QUIET).standings["levy"].values())
-    assert 0 < ours[-1] < 1.1 * ours[1]
+    assert 0 < ours[-1] < 1.25 * ours[1]  # its bounded replay buffer is still filling
     assert theirs[-1] > 20 * theirs[1] > 0
 
 
