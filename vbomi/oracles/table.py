@@ -11,10 +11,10 @@ import numpy as np
 from vbomi import limits
 from vbomi.errors import UsageError, located
 from vbomi.space import Pool, Space
-from vbomi.space.base import TRIAL_COLUMNS
 from vbomi.study.imports import read_results
 from vbomi.study.sheet import read_outcome
-from vbomi.tables.reading import Row, Table, folded, read_table
+from vbomi.tables.columns import numbers_in, parameter_names, texts_in
+from vbomi.tables.reading import Row, Table, read_table
 
 
 class Lookup:
@@ -47,8 +47,7 @@ def _read_rows(table: Table, value: str, columns: list[str] | None) -> tuple[lis
             if (outcome := read_outcome(table, row, place)) is not None:
                 rows.append(row)
                 values.append(outcome.value)
-    ignored = {"", folded(value), *TRIAL_COLUMNS}
-    names = columns or [h.strip() for h in table.headings if folded(h) not in ignored and not h.startswith("Unnamed: ")]
+    names = columns or parameter_names(table, [value])
     if not rows or not names:
         raise UsageError(f"expected rows with parameters and a result in the column {value!r}")
     fields = [_column_values(table, rows, name) for name in names]
@@ -57,17 +56,9 @@ def _read_rows(table: Table, value: str, columns: list[str] | None) -> tuple[lis
 
 def _column_values(table: Table, rows: list[Row], name: str) -> list[Any]:
     """Integers, floats or text, whichever fits every cell."""
-    cells = [row.cells[table.required(name)] for row in rows]
-    with located(f"column {name}"):
-        numbers = [number for cell in cells if (number := table.number(cell)) is not None]
-        if len(numbers) == len(cells):
-            kind = int if all(number == int(number) for number in numbers) else float
-            return [kind(number) for number in numbers]
-        if len(numbers) > len(cells) / 2:
-            row, cell = next((row, cell) for row, cell in zip(rows, cells, strict=True) if table.number(cell) is None)
-            advice = "mend it, list the columns to use, or declare the space"
-            raise UsageError(f"row {row.number} has {cell!r:.80} among numbers; {advice}")
-    return [str(cell).strip() for cell in cells]
+    if (numbers := numbers_in(table, rows, name, "mend it, list the columns to use, or declare the space")) is None:
+        return texts_in(table, rows, name)
+    return [*map(int if all(number == int(number) for number in numbers) else float, numbers)]
 
 
 def _pool_of(items: list[dict[str, Any]]) -> Pool:

@@ -18,8 +18,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from vbomi import limits
-from vbomi.errors import UsageError, located
-from vbomi.tables.cells import Cell, decimal_marks, is_rounding, number_in, unguarded
+from vbomi.errors import UsageError, hint, located
+from vbomi.tables.cells import Cell, decimal_marks, is_rounding, number_in, readings, unguarded
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # rows, which leaves room for titles and notes
@@ -79,20 +79,23 @@ def is_blank(cell: Cell) -> bool:
 
 
 def read_table(path: Path, names: Collection[str]) -> Table:
-    """The header is the row that holds the most of `names`."""
+    """The header is the row that holds the most of `names`, and then the most text."""
     wanted = {folded(name) for name in names}
     best: tuple[tuple[int, int], Row, Iterator[Row]] | None = None
     for rows in _sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _splittings(path):
         top = list(islice(rows, HEADER_WITHIN))
         for place, row in enumerate(top):
             headings = [folded(str(cell)) for cell in row.cells if not is_blank(cell)]
-            fit = len(wanted.intersection(headings)), len(headings)
-            if fit[0] and (best is None or fit > best[0]):
+            fit = len(wanted.intersection(headings)), sum(not readings(heading) for heading in headings)
+            if any(fit) and (best is None or fit > best[0]):
                 best = fit, row, (row for part in (top[place + 1 :], rows) for row in part)
     if best is None:
-        raise UsageError(f"found no header: no row has a column called {' or '.join(islice(names, 8))}")
-    _, header, body = best
+        raise UsageError("found no header: the first rows have no text")
+    (matches, _), header, body = best
     headings = [str(cell) for cell in header.cells]
+    if names and not matches:
+        nearest = hint(next(iter(names)), filter(None, headings))
+        raise UsageError(f"found no header: no row has a column called {' or '.join(islice(names, 8))}; {nearest:.200}")
     filled = (row for row in body if not all(map(is_blank, row.cells)) and row.cells != header.cells)
     table = Table(headings, [_fitted(row, len(headings)) for row in filled])
     while len(table.rows) > 2 and _ends_in_summary(table):
