@@ -1,6 +1,7 @@
 """The `vbomi` command: its arguments and its exit statuses."""
 
 import argparse
+import difflib
 import io
 import os
 import re
@@ -9,24 +10,29 @@ import sys
 import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from vbomi import commands
-from vbomi.config.schema import load
-from vbomi.errors import ObjectiveError, StoreError, UsageError, WorkerError
+from vbomi.config.schema import Config, load
+from vbomi.errors import ObjectiveError, StoreError, UsageError, WorkerError, hint
 
-FLAGS = ("--help", "--pending", "--replace", "--report")  # the options that take no value
+FLAGS = ("--help", "--list", "--pending", "--replace", "--report")  # the options that take no value
 OVERRIDES = "Any key of the config can be overridden, as in --budget=500 or --method.name=vbomi."
+COLUMN_ROLES = {
+    "minimize": "a result, of which less is better",
+    "maximize": "a result, of which more is better",
+    "ignore": "not a parameter, such as another measurement",
+    "keep": "a parameter, though it looks like a label or a constant",
+    "choices": "a parameter that takes only the values it has had",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # sheets are UTF-8 in every locale
     parsed, overrides = _parser().parse_known_args(_joined(sys.argv[1:] if arguments is None else arguments))
-    keywords = vars(parsed)
-    command, path = keywords.pop("command"), keywords.pop("config")
     try:
-        given = (path, overrides) if command is commands.bench else (load(path, overrides),)
-        return int(command(*given, **keywords) or 0)
+        return _run(overrides, **vars(parsed)) or 0
     except UsageError as error:
         return _complain(" ".join(str(error).splitlines()), status=2)
     except (StoreError, WorkerError) as error:
@@ -40,6 +46,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as under `vbomi export | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+
+
+def _run(overrides: list[str], command: Callable[..., int | None], options: list[str], **keywords: Any) -> int | None:
+    """Whatever the parser did not know is an override, unless it is nearer to one of the command's `options`."""
+    path = keywords.pop("config", None)
+    keys = [] if path is None else [*Config.model_fields]
+    for word in overrides:
+        key = re.split("[=.]", word.lstrip("-"))[0]
+        if path is None or (word.startswith("--") and _is_nearer(key, options, keys)):
+            raise UsageError(f"{word}: unknown option; {hint(f'--{key}', [f'--{option}' for option in options])}")
+    if command is commands.bench:
+        return command(path, overrides, **keywords)
+    return command(**keywords) if path is None else command(load(path, overrides), **keywords)
+
+
+def _is_nearer(key: str, options: list[str], keys: list[str]) -> bool:
+    return any(name in options for name in difflib.get_close_matches(key, [*options, *keys], n=1, cutoff=0.7))
 
 
 def _joined(arguments: Sequence[str]) -> list[str]:
@@ -60,19 +83,20 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("vbomi", description="Find the best settings of an expensive black box.")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def add(command: Callable[..., int | None]) -> argparse.ArgumentParser:
-        about = command.__doc__
-        sub = subparsers.add_parser(
-            command.__name__, help=about, description=about, epilog=OVERRIDES, allow_abbrev=False
-        )
-        sub.add_argument("-c", "--config", type=Path, required=True, help="the YAML file")
+    def add(command: Callable[..., int | None], configured: bool = True) -> argparse.ArgumentParser:
+        about, epilog = command.__doc__, OVERRIDES if configured else None
+        sub = subparsers.add_parser(command.__name__, help=about, description=about, epilog=epilog, allow_abbrev=False)
+        if configured:
+            sub.add_argument("-c", "--config", type=Path, required=True, help="the YAML file")
         sub.set_defaults(command=command)
         return sub
 
+    _describe_init(add(commands.init, configured=False))
     add(commands.fit)
     ask, tell, retract = add(commands.ask), add(commands.tell), add(commands.retract)
     add(commands.status)
-    export, bench = add(commands.export), add(commands.bench)
+    export, report, bench = add(commands.export), add(commands.report), add(commands.bench)
+    add(commands.schema, configured=False)
 
     which = ask.add_mutually_exclusive_group()
     which.add_argument("-n", type=int, dest="count", help="how many (default: the batch size)")
@@ -84,4 +108,24 @@ def _parser() -> argparse.ArgumentParser:
     bench.add_argument("--report", action="store_true", help="run nothing, and report on the heats that have finished")
     for sub in ask, export:
         sub.add_argument("-o", "--output", type=Path, help="a new .csv, .tsv or .xlsx file (default: standard output)")
+    report.add_argument("-o", "--output", type=Path, help="an .html file (default: report.html in the run directory)")
+    for sub in subparsers.choices.values():
+        sub.set_defaults(options=[name[2:] for name in sub._option_string_actions if name.startswith("--")])
     return parser
+
+
+def _describe_init(init: argparse.ArgumentParser) -> None:
+    init.add_argument(
+        "-c",
+        "--config",
+        type=Path,
+        dest="path",
+        help="the YAML file to write (default: tune.yaml, or the preset's name)",
+    )
+    which = init.add_mutually_exclusive_group()
+    which.add_argument("--preset", metavar="NAME", help="copy one of the configs that come with vbomi")
+    which.add_argument("--list", action="store_true", dest="listing", help="list those, and write nothing")
+    which.add_argument("--from", type=Path, dest="source", metavar="TABLE", help="a .csv, .tsv or .xlsx of old results")
+    columns = init.add_argument_group("columns of the table", "Each of these may be given several times.")
+    for role, about in COLUMN_ROLES.items():
+        columns.add_argument(f"--{role}", action="append", default=[], metavar="COLUMN", help=about)

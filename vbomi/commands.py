@@ -1,17 +1,48 @@
-"""What each `vbomi` command does. Only `fit`, `ask` and `bench` import torch."""
+"""What each `vbomi` command does. Only those that run a method or a model import torch."""
 
+import shlex
 import sys
 from pathlib import Path
 
 from vbomi.config.schema import Config
 from vbomi.errors import UsageError
 from vbomi.options import Start
+from vbomi.starter import shipped
 from vbomi.study import exports
 from vbomi.study.imports import tell_table
 from vbomi.study.store import FILE_NAME
 from vbomi.study.study import Study
 from vbomi.study.summary import summary
 from vbomi.tables.writing import Rows, check_writable, write_csv, write_table
+
+
+def init(path: Path | None, preset: str | None, source: Path | None, listing: bool, **columns: list[str]) -> None:
+    """Write a config to start from: an example with its objective, a preset, or one worked out from old results."""
+    from vbomi.starter import inferred, writing
+
+    if source is None and (role := next((role for role, names in columns.items() if names), None)):
+        raise UsageError(f"--{role} names a column of a table; give the table with --from")
+    if listing:
+        print(shipped.listing())
+        return
+    if preset is not None:
+        config = shipped.preset(preset)
+    writing.check_new(path := path or Path(f"{Path(preset or 'tune').stem}.yaml"))
+    beside, notes = dict[str, str](), list[str]()
+    if source is not None:
+        config, notes = inferred.infer(source, inferred.Columns(**columns), path)
+    elif preset is None:
+        config, beside = shipped.example()
+    command = "ask -n 8" if source else "bench" if "\ntasks:" in config else "fit"
+    wrote = writing.write(path, config, beside)
+    print(*notes, *wrote, f"Next: vbomi {command} --config {shlex.quote(str(path))}", sep="\n")
+
+
+def schema() -> None:
+    """Print the JSON Schema of a config, which gives editors completion."""
+    from vbomi.config import json_schema
+
+    print(json_schema.render(), end="")
 
 
 def fit(config: Config) -> int:
@@ -85,6 +116,23 @@ def export(config: Config, output: Path | None) -> None:
     study = _existing_study(config)
     _say(*exports.refresh(study))
     _write(output, exports.trial_rows(study))
+
+
+def report(config: Config, output: Path | None) -> None:
+    """Write the study as one HTML page, which works offline."""
+    if output is not None and output.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"{output}: the name must end in .html")
+    study = _existing_study(config)
+
+    from vbomi.report import page
+
+    assert study.directory is not None
+    path = output or study.directory / "report.html"
+    try:
+        page.write(study, path)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    print(f"Wrote {path}")
 
 
 def bench(path: Path, overrides: list[str], size: str | None, report: bool) -> int:

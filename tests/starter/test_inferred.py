@@ -1,0 +1,157 @@
+import csv
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from vbomi.config import yaml
+from vbomi.config.spaces import build_space
+from vbomi.starter.inferred import Columns, infer
+from vbomi.starter.ranges import range_of
+from vbomi.tables.writing import write_table
+
+TABLE = """\
+run,date,solvent,heat,loading,time,stirred,vial,yield,notes
+1,2026-03-02,DMAc,60,0.001,1.5,true,5,12.5,
+2,2026-03-02,NO,80,0.01,2.25,false,5,40.1,cloudy
+3,2026-03-03,p-Xylene,85,0.1,0.75,true,5,55.75,
+4,2026-03-04,DMAc,100,0.003,3.1,true,5,failed,spilt
+5,2026-03-14,NO,120,0.03,4.4,false,5,61,
+6,2026-03-15,water,900,0.3,2.6,true,5,,
+"""
+SPACE = {
+    "solvent": {"choices": ["DMAc", "NO", "p-Xylene"]},
+    "heat": {"low": 60, "high": 120, "integer": True, "step": 5},
+    "loading": {"low": 0.001, "high": 0.1, "log": True},
+    "time": {"low": 0.75, "high": 4.4},
+    "stirred": {"choices": [False, True]},
+}
+
+
+def inferred(table=None, name="old.csv", result="yield", **roles):
+    if table is not None:
+        Path(name).write_text(table, encoding="utf-8", newline="")
+    columns = Columns(**{"minimize": [], "maximize": [result], "ignore": [], "keep": [], "choices": [], **roles})
+    text, notes = infer(Path(name), columns, Path("tune.yaml"))
+    return yaml.parse(text), "\n".join(notes)
+
+
+def test_a_table_gives_a_study_that_starts_from_it(cli):
+    Path("old.csv").write_text(TABLE)
+    out = cli("init", "--from", "old.csv", "--maximize", "YIELD", "--config=lab/tune.yaml").out
+    assert all(f"Left out {name!r}" in out for name in ("run", "date", "vial", "notes"))
+    assert yaml.read(Path("lab/tune.yaml"))["space"] == SPACE
+    status, out, err = cli("ask", "-n", 2, "--config=lab/tune.yaml")
+    assert (status, out.count("\n"), err) == (0, 3, "Imported 5 earlier results.\n")
+    assert "61 (trial 4)" in cli("status", "--config=lab/tune.yaml").out
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeffScreen of March\r\n\r\n" + TABLE.replace("\n", "\r\n"),
+        TABLE.replace(",", ";").replace(".", ","),
+        TABLE.replace(",", " \t"),
+        "".join(f"{row - 1 if row else ''},{line}\n" for row, line in enumerate(TABLE.splitlines())),
+        TABLE.replace(",60,", ",60.0,"),
+    ],
+)
+def test_however_the_table_was_saved(saved):
+    assert inferred(saved)[0]["space"] == SPACE
+
+
+def test_a_workbook():
+    rows = [[yaml.parse(cell) if cell else "" for cell in line.split(",")] for line in TABLE.splitlines()]
+    write_table(Path("old.xlsx"), rows)
+    assert inferred(name="old.xlsx")[0]["space"] == SPACE
+
+
+def test_the_user_has_the_last_word_on_a_column():
+    space = inferred(TABLE, ignore=["time"], keep=["vial"], choices=["heat"])[0]["space"]
+    assert "time" not in space
+    assert (space["vial"]["low"], space["heat"]) == (5, {"choices": [60, 80, 85, 100, 120]})
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected", "note"),
+    [
+        ("007 010 007", ["007", "010"], ""),
+        ("3 None None", [3, "None"], ""),
+        ("\u00e9 e\u0301 a", ["a", "\u00e9"], ""),
+        ("DMAc DMAC. water", ["DMAC.", "DMAc", "water"], "spell them alike"),
+        ("5% 10% 20%", ["10%", "20%", "5%"], "move the unit to the heading"),
+    ],
+)
+def test_choices(cells, expected, note):
+    fields, notes = inferred("k,yield\n" + "".join(f"{cell},1\n" for cell in cells.split()))
+    assert (fields["space"]["k"]["choices"], note in notes) == (expected, True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "arguments", "message"),
+    [
+        ("", "", [], "notes; say which holds the result, as --minimize NAME or --maximize NAME"),
+        ("", "", ["--maximize=yeild"], "did you mean 'yield'?"),
+        ("", "", ["--maximize=yield", "--minimize=Yield"], "named by both --minimize and --maximize"),
+        ("", "", ["--maximize=solvent"], "row 2: column solvent: expected a number"),
+        ("", "", ["--maximize=yield", "--ignore=colour"], "there is no column 'colour'"),
+        (",85,", ",about 85,", ["--maximize=yield"], "column heat: row 4 has 'about 85' among numbers"),
+        (",85,", ",,", ["--maximize=yield"], "column heat: row 4 is empty"),
+        ("time", "heat", ["--maximize=yield"], "2 columns are called 'heat'"),
+        (TABLE, 'a,yield\n"1,200",1\n900,2\n', ["--maximize=yield"], "row 2: '1,200' could be 1200 or 1.200"),
+        (TABLE, "a,yield\n1,2\n3,\n", ["--maximize=yield"], "two or more rows with a result"),
+        (TABLE, "a,yield\n1,2\n1,3\n", ["--maximize=yield"], "Left out 'a': it never changes."),
+    ],
+)
+def test_ambiguity_is_named_and_nothing_is_written(cli, old, new, arguments, message):
+    Path("old.csv").write_text(TABLE.replace(old, new))
+    status, _, err = cli("init", "--from=old.csv", *arguments)
+    assert (status, err.count("\n"), [*Path().iterdir()]) == (2, 1, [Path("old.csv")])
+    assert message in err
+
+
+AWKWARD = ["a: b", "#x", "null", "~", "*a", "&a", "!!int", "{a}", "x\ny: z", '"', "\\n", "a\u2028b", "\U0001f9ea", "<<"]
+WORDS = st.sampled_from(AWKWARD) | st.text(min_size=1, max_size=4).map("w{!s}w".format).filter(str.isascii)
+
+
+@settings(max_examples=30)
+@given(st.lists(WORDS, min_size=4, max_size=4, unique_by=lambda word: " ".join(word.lower().split())))
+def test_headings_and_cells_stay_text(words):
+    name, result, *choices = words
+    with Path("old.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, quoting=csv.QUOTE_ALL).writerows([[name, result], *([choice, 1] for choice in choices)])
+    fields, _ = inferred(result=result, keep=[name])
+    assert fields.keys() == {"space", "direction", "warm_start"}
+    assert fields["space"] == {name: {"choices": sorted(choices)}}
+
+
+@pytest.mark.parametrize(
+    ("numbers", "expected"),
+    [
+        ([1, 2, 5, 8], {"low": 1, "high": 8, "integer": True}),
+        ([90, 105, 120], {"low": 90, "high": 120, "integer": True}),
+        ([3, 7, 11, 41], {"low": 3, "high": 41, "integer": True}),
+        ([10, 30, 100, 1000], {"low": 10, "high": 1000, "integer": True, "log": True}),
+        ([16, 32, 64, 256], {"choices": [16, 32, 64, 256]}),
+        ([-1, -0.5, 0.25, 1], {"low": -1, "high": 1, "step": 0.25}),
+        ([0.1, 0.2, 0.1 * 3, 0.4, 0.1 * 7], {"low": 0.1, "high": 0.1 * 7, "step": 0.1}),
+        ([0, 1e-4, 1e-2, 1.5], {"low": 0, "high": 1.5}),
+    ],
+)
+def test_ranges(numbers, expected):
+    assert range_of([Decimal(repr(number)) for number in numbers]) == expected
+
+
+def test_a_log_scale_is_told_from_a_linear_one_that_comes_near_zero():
+    for draws in np.random.default_rng(0).random((20, 60)):
+        assert "log" not in range_of([*map(Decimal, draws)])
+        assert "log" in range_of([*map(Decimal, 1e-3**draws)])
+
+
+@given(st.lists(st.floats(-1e300, 1e300) | st.integers(-300, 300) | st.integers(0, 9).map((0.1).__mul__), min_size=1))
+def test_a_range_is_valid_and_holds_its_numbers(numbers):
+    space = build_space({"x": range_of([Decimal(repr(number)) for number in numbers])})
+    assert all(space.contains(space.dump({"x": number})) for number in numbers)

@@ -1,0 +1,1 @@
+"""What `vbomi init` writes: an example, a preset, or a config worked out from a table."""
