@@ -3,7 +3,7 @@ CONFIG ?= configs/rover.yaml
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: run test lint lock
+.PHONY: run test lint docs lock
 
 run: $(INSTALLED)
 	$(BIN)/python -m vbomi.fit --config $(CONFIG)
@@ -15,6 +15,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: $(INSTALLED)
+	$(BIN)/zensical build --strict --clean
 
 # Records the installed versions. Torch's build tag is dropped, so that each platform gets its own build.
 lock:

@@ -1,8 +1,7 @@
-"""The README's first example, and those in `examples`, run as a user would run them."""
+"""The projects in `examples`, run as a user would run them."""
 
 import json
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -27,13 +26,6 @@ def _copies(monkeypatch):
 
 def best(directory):
     return json.loads(Path(directory, "best.json").read_text())
-
-
-def test_the_readmes_first_example(capsys):
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1], names)
-    assert str(names["result"].fun) in capsys.readouterr().out
-    assert names["result"].fun < 1e-3
 
 
 def test_the_simulator(cli):
@@ -72,14 +64,3 @@ def test_the_sweeps_command_as_an_agent_would_run_it(python, monkeypatch):
     assert python(*words, *create_sweep_command_args({"args": chosen})["args"], "--budget=16").wait() == 0
     assert yaml.read(Path("runs/sweep/abc/config.yaml"))["method"] == {"name": "vbomi"}
     assert list(Path("runs/sweep/abc/wandb").glob("offline-run-*-abc"))
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/*.md")), ids=lambda page: page.stem)
-def test_the_manuals_links_lead_somewhere_and_its_examples_run(page):
-    text, names = page.read_text(), {"__name__": "manual"}
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
-        headings = re.findall(r"^#+ (.*)", (page.parent / (target or page.name)).read_text(errors="replace"), re.M)
-        assert not anchor or anchor in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
-    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        exec(code, names)

@@ -42,4 +42,9 @@ def test_an_installed_copy_runs_a_users_config_beside_their_own_callbacks_module
     out = run(sys.executable, "-m", "vbomi.fit", "--config", "tune.yaml", cwd="work", env=environment)
     assert all(Path(file).is_relative_to(site) for file in out.splitlines()[0].split())
     assert "20 done" in out
+    if source == "wheel":
+        both = "from vbomi.cli import main; main(['init', '--preset=rover']); main(['init', '--config=new/tune.yaml'])"
+        run(sys.executable, "-c", both, cwd="work", env=environment)
+        assert "name: rover" in Path("work/rover.yaml").read_text()
+        assert "def score" in Path("work/new/objective.py").read_text()
     assert (site / "vbomi/configs/rover.yaml").exists()

@@ -75,6 +75,11 @@ def test_the_user_has_the_last_word_on_a_column():
     assert (space["vial"]["low"], space["heat"]) == (5, {"choices": [60, 80, 85, 100, 120]})
 
 
+def test_a_column_that_may_be_another_measurement_is_pointed_out():
+    assert "['purity'] come after the result" in inferred("a,yield,purity\n1,2,3\n4,5,6\n")[1]
+    assert "come after" not in inferred("yield,a,b\n1,2,3\n4,5,6\n")[1]
+
+
 @pytest.mark.parametrize(
     ("cells", "expected", "note"),
     [

@@ -65,7 +65,16 @@ def infer(source: Path, columns: Columns, path: Path) -> tuple[str, list[str]]:
     count = len(Start(config, config.search_space).results)  # what is written has been seen to work
     found = f"Found {count} results, and the parameters {', '.join(map(repr, guesses.parameters)):.300}."
     advice = ["If one of those is a parameter, name it with --keep."] * bool(left_out)
-    return text, [found, *left_out, *advice, *guesses.doubts]
+    return text, [found, *left_out, *advice, *guesses.doubts, *_measured(table, [*guesses.parameters], [*directions])]
+
+
+def _measured(table: Table, parameters: list[str], results: list[str]) -> list[str]:
+    """Most tables have the settings on the left, and all that was measured on the right."""
+    first = min(map(table.required, results))
+    later = [name for name in parameters if table.required(name) > first]
+    if not 0 < len(later) < len(parameters):
+        return []
+    return [f"{later!r:.200} come after the result. If one was measured and not set, name it with --ignore."]
 
 
 def _as_headed(table: Table, columns: Columns) -> Columns:

@@ -13,7 +13,7 @@ from vbomi.starter.ranges import range_of
 from vbomi.tables.columns import numbers_in, texts_in
 from vbomi.tables.reading import Row, Table, folded, is_blank
 
-REMARKS = re.compile(r"notes?|comments?|remarks?|date|timestamp|error")
+REMARKS = re.compile(r"notes?|comments?|remarks?|date|timestamp|error|feasible|pareto")
 LABELS = re.compile(r"#|n[or]\.?|((run|trial|sample|experiment|exp|entry|row|index)[ _.]*(id|no\.?|number|name|#)?)")
 DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([ T].*)?")
 WITH_UNIT = re.compile(r"[$€£]?\s*[-+]?[\d.,]*\d\s*(%|°?[^\W\d]{0,5})")
