@@ -1,0 +1,1 @@
+"""Plotly figures as plain dicts, which cost a run far less than its Figure objects would."""

@@ -1,0 +1,30 @@
+"""The Pareto front, seen along each pair of objectives."""
+
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+
+from vbomi.report.charts.base import Chart
+from vbomi.report.charts.scatter import hover, scatter, value_axis
+from vbomi.report.findings import Findings
+
+
+def pareto(found: Findings) -> list[Chart]:
+    if np.isnan(found.losses).all():
+        return []
+    pairs, names = list(combinations(range(len(found.objectives)), 2)), found.objectives
+    return [
+        _pair(found, "pareto" if len(pairs) == 1 else f"pareto {names[x]} {names[y]}", x, y, 340 + 80 // len(pairs))
+        for x, y in pairs
+    ]
+
+
+def _pair(found: Findings, name: str, x: int, y: int, height: int) -> Chart:
+    losses = found.losses[:, x]
+    values = np.where(losses <= found.worst[x], found.signs[x] * losses, np.nan)
+    drawn = scatter(found, y, values, value_axis(found, x), partial(hover, found), height)
+    for axis, objective in ("xaxis", x), ("yaxis", y):
+        drawn["layout"][axis]["title"]["text"] += f" ({'lower' if found.signs[objective] > 0 else 'higher'} is better)"
+    hidden = (losses > found.worst[x]).sum()
+    return Chart(name, drawn, f"Results far off the horizontal scale, {hidden:,} in all, are left out." * bool(hidden))

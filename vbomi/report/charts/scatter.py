@@ -1,0 +1,64 @@
+"""Trials as points, with an objective on the vertical axis."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from vbomi.report.charts.base import MARKERS, Json, axis, figure, plain
+from vbomi.report.findings import Findings
+from vbomi.space.base import Array
+
+LOG_BEYOND = 300.0  # a ratio of the largest value to the least
+STRIP = 0.07  # of the height, for each row of trials that have no place on the scale
+MOST_IN_HOVER = 8  # parameters
+LONGEST_HOVER = 60  # characters
+
+
+def scatter(found: Findings, objective: int, x: Array, xaxis: Json, hover: Callable[[int], str], height: int) -> Json:
+    """`x` is NaN for a trial to leave out. Failures and penalties go in a strip beyond the worst end of the scale."""
+    losses, sign = found.losses[:, objective], found.signs[objective]
+    beyond = {"off scale": losses > found.worst[objective], "failed": found.kinds == "failed"}
+    strips = {name: rows & ~np.isnan(x) for name, rows in beyond.items() if (rows & ~np.isnan(x)).any()}
+    on_scale = (losses <= found.worst[objective]) & ~np.isnan(x)
+    places = [("y", on_scale, sign * losses)]
+    places += [("y2", rows, np.full(len(x), level)) for level, rows in enumerate(strips.values())]
+    traces, named = [], set()
+    for kind, marker in MARKERS.items():
+        for yaxis, among, y in places:
+            if len(rows := np.flatnonzero(among & (found.kinds == kind))):
+                points = {"x": x[rows].tolist(), "y": y[rows].tolist(), "text": [hover(row) for row in rows.tolist()]}
+                legend = {"name": kind, "legendgroup": kind, "showlegend": kind not in named}
+                look = {"mode": "markers", "marker": marker, "hoverinfo": "text", "cliponaxis": False}
+                traces.append({"type": "scatter", "yaxis": yaxis, **points, **legend, **look})
+                named.add(kind)
+    layout = {"xaxis": xaxis, "yaxis": value_axis(found, objective)}
+    if strips:
+        size, way = STRIP * len(strips), int(sign)
+        layout["yaxis"]["domain"] = [0, 0.98 - size] if way > 0 else [size + 0.02, 1]
+        ticks = {"tickvals": list(range(len(strips))), "ticktext": list(strips), "fixedrange": True}
+        domain = [1 - size, 1] if way > 0 else [0, size]
+        layout["yaxis2"] = axis("", domain=domain, range=[-0.5, len(strips) - 0.5][::way], **ticks)
+        layout["xaxis"] = xaxis | {"anchor": "y" if way > 0 else "y2"}
+    return figure(traces, height, **layout)
+
+
+def value_axis(found: Findings, objective: int) -> Json:
+    """Logarithmic where a search closes in on 0, which would otherwise be one flat line."""
+    losses = found.losses[:, objective]
+    values = losses[losses <= found.worst[objective]]
+    log = found.signs[objective] > 0 and len(values) > 0 and 0 < values.min() < values.max() / LOG_BEYOND
+    return axis(found.objectives[objective], type="log" if log else "linear")
+
+
+def hover(found: Findings, row: int, settings: dict[str, float | str | None] | None = None) -> str:
+    """A trial's id, its result, and those settings, or else the ones that matter most."""
+    trial, columns = found.sample[row], found.columns
+    lines = [f"<b>trial {trial.id}</b>, {found.kinds[row]}"]
+    if trial.error:
+        lines.append(plain(trial.error, LONGEST_HOVER))
+    if settings is None:
+        settings = {columns.names[column]: columns.cell(row, column) for column in found.listed(MOST_IN_HOVER)}
+    values = found.values(trial)
+    pairs = [*values.items(), *settings.items()]
+    lines += [f"{plain(name)} = {plain(cell, LONGEST_HOVER)}" for name, cell in pairs if cell is not None]
+    return "<br>".join(lines)

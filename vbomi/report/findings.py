@@ -1,0 +1,159 @@
+"""What a report says of a study, worked out once for all its figures and tables."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vbomi.report.columns import Columns
+from vbomi.report.importance import Importance, Unknown, importance
+from vbomi.report.outlook import Outlook, outlook
+from vbomi.report.penalties import worst_ordinary
+from vbomi.space import Pool
+from vbomi.space.base import Array
+from vbomi.study.front import progress
+from vbomi.study.noise import Recommendation
+from vbomi.study.study import Study
+from vbomi.study.trial import Trial
+
+MOST_TRIALS = 1_000  # in a figure or the table
+MOST_NUMBERS = 4_000_000  # trials times parameters, which allows fewer trials in a very wide space
+BEST_PART, FIRST_PART = 4, 10  # one in so many of them is among the best, and among the first, which explore
+LARGEST = 1e300  # a loss is cut to this, so that sums and the ranges of axes stay finite
+
+
+class Findings:
+    """`sample` holds the trials that are shown, in id order. It gives its rows to `columns`, `inputs` and `losses`."""
+
+    def __init__(self, study: Study) -> None:
+        self.study, self.space = study, study.space
+        self.front, self.trials, self.results = study.pareto, study.trials, list(study.ledger.results)
+        self.several, self.objectives = study.goal.several, list(study.goal.objectives)
+        self.signs, self.all_losses = study.goal.signs, study.goal.losses(self.trials).clip(-LARGEST, LARGEST)
+        self.all_losses[[trial.id for trial in self.trials if trial.state != "done"]] = np.nan
+        self.feasible = np.array([trial.feasible for trial in self.trials], dtype=bool)
+        self.worst = np.array([worst_ordinary(losses) for losses in self.all_losses.T])
+        self.ids = self._thinned(min(MOST_TRIALS, MOST_NUMBERS // self.space.dim))
+        self.sample, self.losses = [self.trials[number] for number in self.ids], self.all_losses[self.ids]
+        self.columns = Columns.of(self.space, self.sample)
+
+    @cached_property
+    def inputs(self) -> Columns:
+        """What the results are explained by. An item of a pool explains nothing, but its features may."""
+        if isinstance(self.space, Pool) and not self.space.fields:
+            return Columns.of_features(self.space, self.sample)
+        return self.columns
+
+    @cached_property
+    def kinds(self) -> NDArray[np.str_]:
+        """The state of each trial of the sample; if it is done, whether it is the best, or why it cannot be."""
+        front = {trial.id for trial in self.front}
+
+        def kind(trial: Trial) -> str:
+            if trial.id in front:
+                return "on the front" if self.several else "best"
+            if trial.state != "done":
+                return trial.state
+            if not self.feasible[trial.id]:
+                return "infeasible"
+            return "done" if self.space.contains(trial.stored) else "out of range"
+
+        return np.array([kind(trial) for trial in self.sample], dtype=str)
+
+    def values(self, trial: Trial) -> dict[str, float | None]:
+        """Each objective's value as it was told, and None unless the trial is done."""
+        told = self.study.goal.numbers(trial) if trial.state == "done" else {}
+        return {name: told.get(name) for name in self.objectives}
+
+    @cached_property
+    def importances(self) -> list[Importance | Unknown]:
+        """For each objective."""
+        return [importance(self.inputs, losses) for losses in self.losses.T]
+
+    @cached_property
+    def shares(self) -> Array:
+        """(objectives, inputs), and 0 where there is no telling."""
+        nothing = np.zeros(len(self.inputs.names))
+        return np.array([one.shares.mean(0) if isinstance(one, Importance) else nothing for one in self.importances])
+
+    def leading(self, most: int) -> list[int]:
+        """The inputs that matter most to any objective, or else the first."""
+        return self._ranking[:most]
+
+    @cached_property
+    def _ranking(self) -> list[int]:
+        return list(np.argsort(-self.shares.max(0), kind="stable").tolist())
+
+    def listed(self, most: int) -> list[int]:
+        """The columns to list, in the order in which they were declared."""
+        return sorted(self.leading(most)) if self.inputs is self.columns else [0]
+
+    def left_out(self, shown: int, columns: Columns) -> str:
+        """A sentence on the parameters that there was no room for."""
+        if shown >= (count := len(columns.names)):
+            return ""
+        which = f"the {shown} that matter most" if self.shares.any() else f"the first {shown}"
+        return f"Of {count:,} parameters, {which} are shown."
+
+    @property
+    def thinning(self) -> str:
+        """A sentence on the trials that there was no room for."""
+        if (shown := len(self.sample)) == len(self.trials):
+            return ""
+        return (
+            f"Of {len(self.trials):,} trials, {shown:,} are shown: the best {shown // BEST_PART}, the first "
+            f"{shown // FIRST_PART}, and a random sample of the rest."
+        )
+
+    @cached_property
+    def recommendation(self) -> Recommendation | None:
+        """Only if the results are noisy."""
+        found = None if self.several else self.study.recommendation()
+        return found if found and found.noise else None
+
+    @cached_property
+    def places(self) -> NDArray[np.intp]:
+        """By id, the order in which the results came, from 1."""
+        places = np.zeros(len(self.trials), np.intp)
+        places[[trial.id for trial in self.results]] = 1 + np.arange(len(self.results))
+        return places
+
+    @cached_property
+    def record(self) -> Array:
+        """After each result, the best value or the hypervolume. NaN until there is one that is no penalty."""
+        trials, figures = progress(self.study)
+        ids, record = [trial.id for trial in trials], np.r_[np.nan, np.clip(figures, -LARGEST, LARGEST)]
+        if not self.several:
+            record[1:][self.all_losses[ids, 0] > self.worst[0]] = np.nan
+        return np.asarray(record[np.searchsorted(self.places[ids], np.arange(len(self.results)) + 1, side="right")])
+
+    @property
+    def outlook(self) -> Outlook:
+        size = self.space.size
+        if size and size <= len(self.results) and size <= len(self._tried()):
+            return Outlook("No", "Every point of the space has been tried.")
+        noise = self.recommendation.noise if self.recommendation else 0.0
+        return outlook(self.record * (-1 if self.several else self.signs[0]), noise)
+
+    def _tried(self) -> set[str]:
+        return {str(trial.stored) for trial in self.results if self.space.contains(trial.stored)}
+
+    def _thinned(self, most: int) -> NDArray[np.intp]:
+        """Ids. Each of three orders gives a trial a turn, and those with the earliest turns are kept."""
+        count, front = len(self.trials), [trial.id for trial in self.front]
+        if count <= most:
+            return np.arange(count)
+        luck = np.random.default_rng(0).permutation(count)
+        standing = np.argsort(np.argsort(self.all_losses, axis=0), axis=0).max(1).astype(float)
+        standing[~self.feasible] += count
+        standing[front] = luck[front] - count
+        standing[self.ends] = -np.inf
+        by_merit = BEST_PART * np.argsort(np.argsort(standing))
+        turns = np.minimum(np.minimum(by_merit, FIRST_PART * np.arange(count)), most + luck)
+        return np.sort(np.argsort(turns, kind="stable")[:most])
+
+    @property
+    def ends(self) -> list[int]:
+        """The id of the front's best trial in each objective."""
+        front = [trial.id for trial in self.front]
+        return [front[row] for row in self.all_losses[front].argmin(0)] if front else []

@@ -1,0 +1,140 @@
+"""The page's tables: the best settings, the failures, the constraints and the trials."""
+
+import re
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vbomi.report.charts.base import sentences
+from vbomi.report.columns import Columns, declarations
+from vbomi.report.findings import Findings
+from vbomi.report.words import brief, counted
+from vbomi.space import Box, Choice, Real
+from vbomi.study.trial import Trial
+
+MOST_SETTINGS, MOST_COLUMNS, MOST_OUTPUTS = 40, 20, 10  # parameters among the best settings, and in the table of trials
+MOST_REASONS, MOST_IDS = 20, 8
+LONGEST_TEXT, LONGEST_CELL = 2_000, 60  # characters
+EDGE = 1e-3  # of a range: a best setting this near its end suggests a wider one
+_DETAILS = re.compile(r"0x[0-9a-f]+|[-+]?\d[\d.]*(e[-+]?\d+)?")
+
+
+class Cell(NamedTuple):
+    text: str
+    exact: str = ""  # a number in full, to sort by and to show on hover
+
+    @classmethod
+    def of(cls, value: Any, most: int = LONGEST_CELL, digits: int = 6) -> "Cell":
+        if value is None:
+            return cls("")
+        return cls(brief(value, most, digits), repr(value) if type(value) in (int, float) else "")
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[Cell]]
+    note: str = ""
+
+
+def best(found: Findings) -> Table | None:
+    """A column for each pick, and a row for each of its values, outputs and settings."""
+    if not (picks := _picks(found)):
+        return None
+    trials = [trial for _, trial in picks]
+    columns, listed = Columns.of(found.space, trials), found.listed(MOST_SETTINGS)
+    results = [{"trial": trial.id}.items() for trial in trials]
+    results = [[*one, *found.values(trial).items()] for one, trial in zip(results, trials, strict=True)]
+    rows = [(line[0][0], [value for _, value in line], "") for line in zip(*results, strict=True)]
+    outputs, more_outputs = _outputs(found, trials)
+    rows += [(name, [trial.outputs.get(name) for trial in trials], "output") for name in outputs]
+    declared = declarations(found.space)
+    for column in listed:
+        cells = [columns.cell(row, column) for row in range(len(trials))]
+        one = declared[column]
+        if isinstance(found.space, Box):
+            one = Real(found.space.axes.low[column], found.space.axes.high[column])
+        shown = ["inactive" if cell is None else cell for cell in cells]
+        rows.append((columns.names[column], shown, _range(one, cells)))
+    return Table(
+        ["", *(label for label, _ in picks), ""],
+        [[Cell.of(name), *(Cell.of(one, LONGEST_TEXT, 8) for one in cells), Cell(said)] for name, cells, said in rows],
+        sentences(found.left_out(len(listed), columns), more_outputs),
+    )
+
+
+def failures(found: Findings) -> Table | None:
+    """Reasons that differ only in their numbers are one reason. The latest of each stands for the rest."""
+    groups = defaultdict[str, list[Trial]](list)
+    for trial in found.results:
+        if trial.state == "failed":
+            groups[_DETAILS.sub("#", (trial.error or "")[:LONGEST_TEXT])].append(trial)
+    if not groups:
+        return None
+    ordered = sorted(groups.values(), key=len, reverse=True)
+    rows = [
+        [Cell.of(len(group)), Cell.of(group[-1].error or "none given", LONGEST_TEXT), Cell(_ids(group))]
+        for group in ordered[:MOST_REASONS]
+    ]
+    rest = ordered[MOST_REASONS:]
+    note = f"Left out: {counted(sum(map(len, rest)), 'failure')}, for {counted(len(rest), 'rarer reason')}."
+    return Table(["count", "reason", "trials"], rows, note * bool(rest))
+
+
+def trials(found: Findings) -> Table | None:
+    if not found.sample:
+        return None
+    columns, listed = found.columns, found.listed(MOST_COLUMNS)
+    outputs, more_outputs = _outputs(found, found.sample)
+    errors = any(trial.error for trial in found.sample)
+    header = ["id", "state", *found.objectives, *(columns.names[column] for column in listed), *outputs]
+    rows = []
+    for row, trial in enumerate(found.sample):
+        cells = [trial.id, str(found.kinds[row]), *found.values(trial).values()]
+        cells += [*(columns.cell(row, column) for column in listed), *map(trial.outputs.get, outputs)]
+        rows.append([Cell.of(cell) for cell in cells + [trial.error] * errors])
+    note = sentences(found.thinning, found.left_out(len(listed), columns), more_outputs)
+    return Table([brief(name, LONGEST_CELL) for name in header + ["error"] * errors], rows, note)
+
+
+def _picks(found: Findings) -> list[tuple[str, Trial]]:
+    if not found.front:
+        return []
+    if not found.several:
+        recommended = [("recommended", found.recommendation.trial)] if found.recommendation else []
+        return [("best", found.front[0]), *recommended]
+    if len(found.front) == 1:
+        return [("best in every objective", found.front[0])]
+    names = (f"best {brief(name, LONGEST_CELL)}" for name in found.objectives)
+    ends = [(name, found.trials[number]) for name, number in zip(names, found.ends, strict=True)]
+    losses = found.all_losses[[trial.id for trial in found.front]]
+    shortfalls = (losses - losses.min(0)) / np.where(np.ptp(losses, axis=0) > 0, np.ptp(losses, axis=0), 1)
+    balanced = found.front[np.linalg.norm(shortfalls, axis=1).argmin()]
+    return [("balanced", balanced)] * (balanced.id not in found.ends) + ends
+
+
+def _outputs(found: Findings, trials: list[Trial]) -> tuple[list[str], str]:
+    """Their names, with the constrained ones first, and a sentence on those left out."""
+    names = dict.fromkeys(name for trial in trials for name in trial.outputs if name not in found.objectives)
+    constrained = {name for constraint in found.study.goal.constraints for name in constraint.weights}
+    ordered = sorted(names, key=lambda name: name not in constrained)
+    note = f"Of {len(names):,} other outputs, {MOST_OUTPUTS} are shown."
+    return ordered[:MOST_OUTPUTS], note * (len(names) > MOST_OUTPUTS)
+
+
+def _range(declared: Real | Choice | None, cells: list[Any]) -> str:
+    if not isinstance(declared, Real):
+        return "" if declared is None else f"of {counted(declared.dim, 'choice')}"
+    said = f"{brief(declared.low)} to {brief(declared.high)}" + ", log scale" * declared.log
+    if declared.low == declared.high or None in cells:
+        return said
+    low, high, *picked = (np.log if declared.log else np.asarray)([declared.low, declared.high, *cells])
+    for end, name in (low, "lower"), (high, "upper"):
+        if all(abs(one - end) <= EDGE * (high - low) for one in picked):
+            return f"{said}; at the {name} end"
+    return said
+
+
+def _ids(trials: list[Trial]) -> str:
+    ids = [str(number) for number in sorted(trial.id for trial in trials)[:MOST_IDS]]
+    return ", ".join(ids + ["\N{HORIZONTAL ELLIPSIS}"] * (len(trials) > MOST_IDS))
