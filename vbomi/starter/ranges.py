@@ -45,7 +45,7 @@ def _looks_logarithmic(levels: list[float]) -> bool:
 
 def _step(levels: list[Decimal]) -> Decimal | None:
     """Of a grid that the values mostly fill, or that is too coarse for them to lie on by chance."""
-    if len(levels) < LEAST_LEVELS:
+    if not LEAST_LEVELS <= len(levels) <= MOST_LEVELS:
         return None
     last_place = Decimal(1).scaleb(min(0, *(int(level.as_tuple().exponent) for level in levels)))
     units = math.gcd(*(int((above - below) / last_place) for below, above in pairwise(levels)))
