@@ -12,13 +12,13 @@ import numpy as np
 from vbomi.comparison import harness
 
 HERE = Path(__file__).resolve().parent
-SUITES = "sequential", "small", "batches", "mixed"
+SUITES = "sequential", "small", "batches", "mixed", "constrained", "objectives"
 
 
 def packed(heat):
     """Only the best so far is kept, which compresses well."""
     with np.load(heat.file) as arrays:
-        sign = 1 if heat.case.direction == "minimize" else -1
+        sign = heat.case.sign
         fields = {**arrays, "values": sign * np.fmin.accumulate(sign * arrays["values"])}
     np.savez(buffer := io.BytesIO(), **fields)
     return buffer.getvalue()

@@ -4,6 +4,7 @@ import itertools
 import logging
 import math
 import warnings
+from functools import cache
 
 import numpy as np
 
@@ -11,23 +12,21 @@ from vbomi import Choice, Integer
 from vbomi.space import Box, Pool
 
 PENALTY = 1e30  # for a failure, where a library has no word for one
+COBYQA_MARGIN = 1e-6
 
 
 def on_cube(contest):
     """The objective on the unit cube. Steps and choices are rounded, and a pool gives its nearest row."""
-    space = contest.space
     warnings.simplefilter("ignore")
+    centre = np.full(contest.space.dim, 0.5)
+    return lambda point: np.nan_to_num(contest(params_at(point, contest.space)), nan=PENALTY), centre
 
-    def f(point):
-        point = np.clip(point, 0, 1)
-        stored = (
-            np.square(space.features - point).sum(1).argmin()
-            if isinstance(space, Pool)
-            else space.decode(point[None])[0]
-        )
-        return np.nan_to_num(contest(space.load(stored)), nan=PENALTY)
 
-    return f, np.full(space.dim, 0.5)
+def params_at(point, space):
+    point = np.clip(point, 0, 1)
+    if isinstance(space, Pool):
+        return space.load(np.square(space.features - point).sum(1).argmin())
+    return space.load(space.decode(point[None])[0])
 
 
 def cma_options(contest):
@@ -57,6 +56,22 @@ def cobyqa(contest):
         start = rng.random(len(start))
 
 
+def constrained_cobyqa(contest):
+    """One evaluation gives the objective and all the constraints."""
+    from scipy.optimize import NonlinearConstraint, minimize
+
+    (_, start), rng = on_cube(contest), np.random.default_rng(contest.seed)
+    outputs = cache(
+        lambda point: np.nan_to_num(np.concatenate(contest.outputs(params_at(point, contest.space))), nan=PENALTY)
+    )
+    # It closes in on a constraint from either side, so it is given one that is a little tighter than the judge's.
+    within = NonlinearConstraint(lambda point: outputs(tuple(point))[1:], -np.inf, -COBYQA_MARGIN)
+    settings = {"bounds": [(0, 1)] * len(start), "constraints": within, "options": {"initial_tr_radius": 0.2}}
+    while True:
+        minimize(lambda point: outputs(tuple(point))[0], start, method="COBYQA", **settings)
+        start = rng.random(len(start))
+
+
 def ngopt(contest):
     import nevergrad
 
@@ -73,7 +88,11 @@ def with_optuna(contest, sampler):
     import optuna
 
     optuna.logging.set_verbosity(logging.ERROR)
-    study, (f, centre) = optuna.create_study(sampler=sampler), on_cube(contest)
+    warnings.simplefilter("ignore")
+    space, study = (
+        contest.space,
+        optuna.create_study(sampler=sampler, directions=["minimize"] * len(contest.goal.signs)),
+    )
 
     def suggest(trial, name, parameter):
         if isinstance(parameter, Choice):
@@ -82,9 +101,14 @@ def with_optuna(contest, sampler):
         return kind(name, parameter.low, parameter.high, log=parameter.log, step=parameter.step)
 
     def objective(trial):
-        if isinstance(contest.space, Box | Pool):
-            return f([trial.suggest_float(f"x{axis}", 0, 1) for axis in range(len(centre))])
-        return contest({name: suggest(trial, name, one) for name, one in contest.space.parameters.items()})
+        if on_axes := isinstance(space, Box | Pool):
+            params = params_at([trial.suggest_float(f"x{axis}", 0, 1) for axis in range(space.dim)], space)
+        else:
+            params = {name: suggest(trial, name, one) for name, one in space.parameters.items()}
+        losses, violations = contest.outputs(params)
+        for number, violation in enumerate(np.nan_to_num(violations, nan=PENALTY)):
+            trial.set_constraint(str(number), violation)
+        return (np.nan_to_num(losses, nan=PENALTY) if on_axes else losses).tolist()
 
     study.optimize(objective)
 
@@ -99,6 +123,12 @@ def optuna_gp(contest):
     import optuna
 
     with_optuna(contest, optuna.samplers.GPSampler(seed=contest.seed))
+
+
+def nsga2(contest):
+    import optuna
+
+    with_optuna(contest, optuna.samplers.NSGAIISampler(seed=contest.seed))
 
 
 def square_attack(contest):

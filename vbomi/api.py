@@ -29,7 +29,8 @@ def optimize(
     seed: int | None = None,
     x0: Any = None,
     warm_start: str | os.PathLike[str] | Mapping[str, Any] | None = None,
-    objective: str | None = None,
+    constraints: Sequence[str] = (),
+    objective: str | Sequence[str] | Mapping[str, Direction] | None = None,
     target: float | None = None,
     max_time: float | None = None,
     workers: int | None = None,
@@ -51,7 +52,9 @@ def optimize(
     `space` is a list of (low, high) pairs, a dict of parameters, or a Pool; `f` then takes an array, a dict, or
     an item. The run also stops at `target`, or after `max_time` seconds. `x0`, one point or several, is evaluated
     first, and `warm_start` names a table or a run directory of earlier results. With a `directory` every result is
-    kept on disk, and calling again resumes. If `f` returns a mapping, `objective` names the output to optimise.
+    kept on disk, and calling again resumes. If `f` returns a mapping, `objective` names the output to optimise;
+    or up to four, as a list or with a direction for each. `constraints` are linear, on parameters
+    (`"a + 2*b <= 1"`) or on outputs (`"purity >= 95"`).
 
     `workers` processes, or an `executor`, evaluate several points at once: in step if there is a `batch_size`, and
     otherwise as each comes free. `gpus` are dealt out to the workers. A call that lasts over `timeout` seconds is
@@ -59,7 +62,7 @@ def optimize(
     as an array or, with "torch", a tensor. `callbacks`, `logger` and `trainer` go to the Lightning Trainer.
     """
     keywords = {name: value for name, value in locals().items() if name in Options.model_fields and value is not None}
-    options = validated(Options, keywords | ({} if objective is None else {"direction": {objective: direction}}))
+    options = validated(Options, keywords | {"direction": _directions(objective, direction)})
     with located("space"):
         space = as_space(space)
 
@@ -67,6 +70,12 @@ def optimize(
 
     run = Run(f, space, options, callbacks, logger)
     return run.execute(report_to=sys.stderr if progress else None)
+
+
+def _directions(objective: Any, direction: Direction) -> Any:
+    if objective is None or isinstance(objective, Mapping):
+        return direction if objective is None else objective
+    return dict.fromkeys(objective if isinstance(objective, list | tuple) else [objective], direction)
 
 
 minimize = partial(optimize, "minimize")

@@ -6,7 +6,7 @@ from vbomi.oracles.evaluator import Evaluator
 from vbomi.training.search import Search
 from vbomi_callbacks.base import SearchCallback
 from vbomi_callbacks.failures import FailureCallback
-from vbomi_callbacks.metrics import BestValue, Regret
+from vbomi_callbacks.metrics import BestValue, Hypervolume, Regret
 from vbomi_callbacks.oracle import OracleCallback
 from vbomi_callbacks.progress import ProgressCallback
 from vbomi_callbacks.replay import ReplayBufferCallback
@@ -21,6 +21,7 @@ __all__ = [
     "Evaluator",
     "FailureCallback",
     "History",
+    "Hypervolume",
     "Method",
     "OracleCallback",
     "ProgressCallback",

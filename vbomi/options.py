@@ -1,6 +1,6 @@
 """The keywords of a run that a config shares with `minimize`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -9,8 +9,10 @@ from vbomi.oracles.settings import Evaluating
 from vbomi.space import Box, Named, Space
 from vbomi.study import imports
 from vbomi.study.charter import Terms
+from vbomi.study.goal import Goal
 from vbomi.study.outcome import strict_json
-from vbomi.study.study import Study
+from vbomi.study.scope import Scope
+from vbomi.study.study import Study, within
 from vbomi.validation import AnchoredPath, ExistingPath, Number, Record
 
 
@@ -47,6 +49,12 @@ class Options(Evaluating, Terms):
     trainer: dict[str, Any] = Field(default_factory=dict)
     wandb: Wandb | None = None
 
+    @model_validator(mode="after")
+    def _target_has_a_value(self) -> Self:
+        if self.target is not None and Goal(self.direction or "minimize").several:
+            raise UsageError("target: with several objectives there is no one value to reach")
+        return self
+
     def open_study(self, space: Space) -> Study:
         terms = self.section(Terms)
         if self.batch_size is None and self.width > 1:  # so many points will be pending at once
@@ -67,6 +75,7 @@ class Start:
     """What a study begins from. It is read and checked first, so that a mistake in it leaves no directory behind."""
 
     def __init__(self, options: Options, space: Space) -> None:
+        space, goal = Scope.of(space, options.direction or "minimize", options.constraints or [])
         self.results: imports.Results = []
         with located("warm_start"):
             if (source := options.warm_start) is not None:
@@ -75,12 +84,11 @@ class Start:
                     source.path.parent if source.path.stem in ("trials", "study") else None,
                 ):
                     raise UsageError("a study cannot start from its own results; it resumes by itself")
-                self.results = imports.read_results(source.path, space, source.value)
+                self.results = imports.read_results(source.path, space, source.value, goal)
         with located("x0"):
             self.points = [] if options.x0 is None else _points_in(options.x0, space)
             for params in self.points:
-                if not space.contains(space.dump(params)):
-                    raise UsageError(f"{params!r:.200} is outside the space")
+                within(space, params)
 
     def apply(self, study: Study) -> list[str]:
         """Returns what the user should be told."""

@@ -14,17 +14,20 @@ class Trial(Protocol):
     error: str | None
     outputs: dict[str, Any]
     reopened: bool
+    feasible: bool
 
 
 class Study(Protocol):
     uid: str
     seed: int
     directory: Path | None
-    direction: str
+    direction: str | dict[str, str]  # a mapping if there are several objectives
     budget: int | None
     batch_size: int
     evaluations: int
-    best: Trial | None
+    best: Trial | None  # with one objective
+    pareto: list[Trial]
+    reference: dict[str, float]
 
     def tell(self, trial: Any, value: Any) -> None: ...
     def reopen(self, trials: Iterable[Any]) -> None: ...
@@ -38,6 +41,7 @@ class Search(Protocol):
     stop_reason: str | None
 
     def evaluated(self) -> list[Trial]: ...
+    def progress(self) -> list[tuple[int, float]]: ...
     def diagnostics(self) -> dict[str, float]: ...
     def stop(self, reason: str) -> None: ...
     def go_on(self) -> None: ...

@@ -1,8 +1,12 @@
 """How well a search is going, as torchmetrics."""
 
+from collections.abc import Sequence
+
+import moocore
 import torch
 from torch import Tensor
 from torchmetrics import Metric
+from torchmetrics.utilities import dim_zero_cat
 
 
 class BestValue(Metric):
@@ -33,3 +37,23 @@ class Regret(BestValue):
 
     def compute(self) -> Tensor:
         return self.sign * (super().compute() - self.optimum)
+
+
+class Hypervolume(Metric):
+    """The volume between `reference` and the rows of objectives so far, (n, m). Rows with NaN are failures."""
+
+    full_state_update = False
+    rows: list[Tensor]
+
+    def __init__(self, reference: Sequence[float], directions: Sequence[str]) -> None:
+        super().__init__()
+        self.reference, self.maximised = list(reference), [direction == "maximize" for direction in directions]
+        self.add_state("rows", [], dist_reduce_fx="cat")
+
+    def update(self, objectives: Tensor) -> None:
+        self.rows.append(objectives[~objectives.isnan().any(1)].double())
+
+    def compute(self) -> Tensor:
+        rows = dim_zero_cat(self.rows).numpy(force=True)
+        volume = moocore.hypervolume(rows, ref=self.reference, maximise=self.maximised) if len(rows) else 0.0
+        return torch.tensor(volume, dtype=torch.float64)

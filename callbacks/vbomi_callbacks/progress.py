@@ -43,4 +43,6 @@ class ProgressCallback(SearchCallback):
         self.on_train_end()
 
     def _best(self) -> str:
+        if not isinstance(self.study.direction, str):
+            return f"{len(self.study.pareto)} on the front"
         return f"best {best.value:.6g}" if (best := self.study.best) else ""

@@ -34,7 +34,7 @@ class Loop(Stateful):
         self.position = 0  # of the next stage in the lap
         self.queue = search.no_points()  # points that a stage gave beyond its ask
 
-    def observe(self, ids: list[int], points: Tensor, values: Tensor) -> None:
+    def observe(self, ids: list[int], points: Tensor, values: Tensor, violations: Tensor | None = None) -> None:
         search = self.search
         search.visited.add(points)
         rows = [row for row, trial in enumerate(ids) if trial >= search.first_id]
@@ -42,7 +42,8 @@ class Loop(Stateful):
             return
         if len(rows) < len(ids):  # a late result of an earlier descent would draw this one back to it
             ids, points, values = [ids[row] for row in rows], points[rows], values[rows]
-        search.record(points, values)
+            violations = None if violations is None else violations[rows]
+        search.record(points, values, violations)
         for stage in self.stages.values():
             stage.observe(search, ids, points, values)
         search.forget_distant()
@@ -67,7 +68,7 @@ class Loop(Stateful):
                 self.queue = planned
         return torch.cat(batches)
 
-    def move(self, iterate: Tensor, points: Tensor, values: Tensor) -> None:
+    def move(self, iterate: Tensor, points: Tensor, values: Tensor, violations: Tensor | None = None) -> None:
         """The objective has become another, of which these results are known. Begin a descent on it."""
         self.search.begin(iterate, first_id=0)
         self.search.visited.clear()
@@ -75,7 +76,7 @@ class Loop(Stateful):
         self._reset_stages()
         if len(values):
             self.search.visited.add(points)
-            self.search.record(points, values)
+            self.search.record(points, values, violations)
 
     def _reset_stages(self) -> None:
         for stage in self.stages.values():

@@ -1,17 +1,17 @@
 """GRAPE on a discrete or mixed domain: a survey of the whole, and descents on the best point's fine coordinates."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from vbomi_grape.kernels import Kernel
+from vbomi_grape.feasibility import contenders
 from vbomi_grape.loop import Loop
 from vbomi_grape.search import Domain
-from vbomi_grape.settings import SurveySettings
 from vbomi_grape.stateful import Stateful
-from vbomi_grape.survey import DiscreteDomain, Survey
+from vbomi_grape.survey import Survey
 from vbomi_grape.visited import Visited
 
 
@@ -23,28 +23,43 @@ class Slice(Stateful):
     anchor: Tensor | None
     pictures: Sequence[tuple[int, tuple[int, ...]]] = ()
 
-    def __init__(self, whole: DiscreteDomain) -> None:
+    def __init__(self, whole: Domain) -> None:
         super().__init__()
-        self.whole, self.fine = whole, whole.fine
+        self.whole, self.moving = whole, whole.fine
         self.dim = int(whole.fine.sum())
+        self.fine, self.labels = whole.fine[self.moving], whole.labels[self.moving]
+        self.groups = torch.arange(self.dim)
         self.anchor = None
 
+    @property
+    def is_box(self) -> bool:
+        point = self.fine.new_full((1, self.dim), math.pi / 10, dtype=torch.float64)  # on no ladder of steps
+        return not len(self.limits(point[0])[0]) and torch.allclose(self.project(point), point, rtol=0, atol=1e-12)
+
+    def limits(self, point: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        rows, low, high = self.whole.limits(filled := self.filled(point))
+        fixed = rows[:, ~self.moving] @ filled[~self.moving]
+        return rows[:, self.moving], low - fixed, high - fixed
+
+    def near(self, point: Tensor, count: int, rng: np.random.Generator) -> Tensor:
+        return point[None][:0]
+
     def sample(self, count: int, rng: np.random.Generator) -> Tensor:
-        return self.whole.sample(count, rng)[:, self.fine]
+        return self.whole.sample(count, rng)[:, self.moving]
 
     def project(self, points: Tensor) -> Tensor:
-        return self.whole.project(self.filled(points))[..., self.fine]
+        return self.whole.project(self.filled(points))[..., self.moving]
 
     def filled(self, points: Tensor) -> Tensor:
         assert self.anchor is not None
         whole = self.anchor.repeat(*points.shape[:-1], 1)
-        whole[..., self.fine] = points
+        whole[..., self.moving] = points
         return whole
 
     def holds(self, points: Tensor) -> Tensor:
         if self.anchor is None:
             return points.new_zeros(len(points), dtype=torch.bool)
-        return (points == self.anchor)[:, ~self.fine].all(1)
+        return (points == self.anchor)[:, ~self.moving].all(1)
 
 
 class MixedLoop(Stateful):
@@ -54,29 +69,33 @@ class MixedLoop(Stateful):
     credit: float  # queries that the descent is owed
     descending: list[int]  # the ids of its trials that are still out
 
-    def __init__(
-        self, settings: SurveySettings, domain: DiscreteDomain, kernel: Kernel, loop_on: Callable[[Domain], Loop]
-    ) -> None:
+    def __init__(self, survey: Survey, loop_on: Callable[[Domain], Loop] | None) -> None:
+        """With no `loop_on` the survey works alone."""
         super().__init__()
-        self.settings, self.domain = settings, domain
-        self.survey, self.slice, self.visited = Survey(settings, domain, kernel), Slice(domain), Visited(domain.dim)
-        self.descent = loop_on(self.slice) if self.slice.dim else None
+        settings, domain = self.settings, self.domain = survey.settings, survey.domain
+        self.survey, self.slice, self.visited = survey, Slice(domain), Visited(domain.dim)
+        self.descent = loop_on(self.slice) if loop_on and self.slice.dim else None
         self.alone_until = settings.alone if self.survey.roams else settings.queries
         self.results, self.credit, self.descending = 0, 0.0, []
 
-    def observe(self, ids: list[int], points: Tensor, values: Tensor) -> None:
+    def observe(self, ids: list[int], points: Tensor, values: Tensor, others: Tensor | None = None) -> None:
+        """`others` are the further objectives, and the constraints."""
+        others = points[:, :0] if others is None else others
         self.visited.add(points)
         self.results += len(ids)
         if self.descent is not None and len(rows := self.slice.holds(points).nonzero()[:, 0]):
-            self.descent.observe([ids[row] for row in rows], points[rows][:, self.slice.fine], values[rows])
+            self.descent.observe(
+                [ids[row] for row in rows], points[rows][:, self.slice.moving], values[rows], others[rows]
+            )
         # A descent's probes would crowd all else out of the survey's window, so only its gains go there.
         out = set(self.descending)
         news = torch.tensor([trial not in out for trial in ids], device=self.device)
         self.descending = sorted(out.difference(ids))[-self.settings.window :]
         if not news.all():
-            row = values.nan_to_num(torch.inf).argmin()
-            news[row] |= values[row] < self.survey.values.nan_to_num(torch.inf).min()
-        self.survey.observe(points[news], values[news])
+            both = contenders(torch.cat([self.survey.values, values]), torch.cat([self.survey.violations, others]))
+            if (row := int(both.nan_to_num(torch.inf).argmin()) - len(self.survey.values)) >= 0:
+                news[row] = True
+        self.survey.observe(points[news], values[news], others[news])
 
     def propose(self, ids: range, pending: Tensor, rng: np.random.Generator) -> Tensor:
         self.visited.add(pending)
@@ -101,8 +120,9 @@ class MixedLoop(Stateful):
         if not self.slice.holds(best[None]):
             self.slice.anchor = best
             rows = self.slice.holds(survey.points)
-            self.descent.move(best[self.slice.fine], survey.points[rows][:, self.slice.fine], survey.values[rows])
-        planned = self.descent.plan(ids, pending[self.slice.holds(pending)][:, self.slice.fine], rng)
+            known = survey.points[rows][:, self.slice.moving], survey.values[rows], survey.violations[rows]
+            self.descent.move(best[self.slice.moving], *known)
+        planned = self.descent.plan(ids, pending[self.slice.holds(pending)][:, self.slice.moving], rng)
         points = self.slice.filled(planned)
         points = points[self.visited.add(points)]
         self.descending = [*self.descending, *ids[: len(points)]]

@@ -97,13 +97,16 @@ class Posterior:
         return Gradient(self.weights @ cross, lambda rows: self.design.covariance_times(cross, rows, self.variance))
 
     def likelihood_slopes(self) -> tuple[Tensor, float]:
-        """The log marginal likelihood's derivatives in the inputs, (n, d), and in the log of the noise.
+        return likelihood_slopes(self.design, self.squared, self.weights[:, None], 1 / self.variance)
 
-        Both follow from its derivative in K, which is (w w' / variance - K^-1) / 2.
-        """
-        design = self.design
-        inverse = torch.cholesky_inverse(design.root).T  # symmetric, so this only makes it row-major
-        twice = inverse.addr_(self.weights, self.weights, beta=-1, alpha=1 / self.variance)
-        pairs = (twice * design.kernel.slope(self.squared)).fill_diagonal_(0)
-        in_inputs = pairs @ design.inputs - pairs.sum(1, keepdim=True) * design.inputs
-        return in_inputs, float(twice.trace()) * design.noise / 2
+
+def likelihood_slopes(design: Design, squared: Tensor, weights: Tensor, precision: float = 1.0) -> tuple[Tensor, float]:
+    """The log marginal likelihood's derivatives in the inputs, (n, d), and in the log of the noise.
+
+    Both follow from its derivative in K, which is (precision w w' - K^-1) / 2, averaged over the columns w.
+    """
+    inverse = torch.cholesky_inverse(design.root).T  # symmetric, so this only makes it row-major
+    twice = inverse.addmm_(weights, weights.T, beta=-1, alpha=precision / weights.shape[1])
+    pairs = (twice * design.kernel.slope(squared)).fill_diagonal_(0)
+    in_inputs = pairs @ design.inputs - pairs.sum(1, keepdim=True) * design.inputs
+    return in_inputs, float(twice.trace()) * design.noise / 2

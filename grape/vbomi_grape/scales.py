@@ -5,7 +5,6 @@ one that all coordinates share, one for its parameter, and one of its own. The n
 """
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -13,15 +12,15 @@ from torch import Tensor
 
 from vbomi_grape.kernels import Kernel
 from vbomi_grape.posterior import Posterior
+from vbomi_grape.search import Domain
 from vbomi_grape.settings import SurveySettings
 from vbomi_grape.stateful import Stateful
-
-if TYPE_CHECKING:
-    from vbomi_grape.survey import DiscreteDomain
 
 SAMPLE = 64  # points that measure the domain's size
 STRIDES = (0.02, 0.5)  # the least and the greatest Rprop step, in prior deviations
 STRIDE_GROWTH, STRIDE_CUT = 1.2, 0.5  # while a slope's sign holds, and when it turns
+LEAST_NOISE = 1e-11
+ZOOM_QUANTILE = 0.7
 FARTHEST = 6.0  # prior deviations; beyond them the covariance could not be factorised
 
 
@@ -33,7 +32,7 @@ class Scales(Stateful):
     groups: Tensor
     stretch: Tensor  # the prior's median of 1 / lengthscale, (d,)
 
-    def __init__(self, settings: SurveySettings, domain: "DiscreteDomain") -> None:
+    def __init__(self, settings: SurveySettings, domain: Domain) -> None:
         super().__init__()
         self.settings, self.groups = settings, domain.groups
         self.sizes = [1, 1, int(domain.groups.max()) + 1, domain.dim]
@@ -43,13 +42,22 @@ class Scales(Stateful):
         spread = (domain.sample(SAMPLE, np.random.default_rng(0)) * weights).var(0).sum()  # a measure, not a draw
         self.stretch = weights / (settings.length * math.sqrt(2 * float(spread)) or 1.0)
 
+    @property
+    def noise(self) -> float:
+        return max(self.settings.noise * math.exp(self._logs()[0]), LEAST_NOISE)
+
+    def zoom(self, offsets: Tensor) -> float:
+        """The factor that would spread these offsets from a centre as widely as the domain's points."""
+        return 1 / (self.settings.length * float((offsets * self.stretch).norm(dim=1).quantile(ZOOM_QUANTILE)) or 1.0)
+
     def inputs(self, points: Tensor) -> Tensor:
         _, shared, by_parameter, own = self._logs()
         return points * (self.stretch * (-shared - by_parameter[self.groups] - own).exp())
 
     def fit(self, kernel: Kernel, points: Tensor, values: Tensor, steps: int) -> Posterior:
         for _ in range(steps):
-            self._climb(self._posterior(kernel, points, values))
+            posterior = self._posterior(kernel, points, values)
+            self.climb(posterior.design.inputs, *posterior.likelihood_slopes())
         return self._posterior(kernel, points, values)
 
     def _logs(self) -> list[Tensor]:
@@ -57,12 +65,11 @@ class Scales(Stateful):
         return [terms * deviation for terms, deviation in parts]
 
     def _posterior(self, kernel: Kernel, points: Tensor, values: Tensor) -> Posterior:
-        noise = self.settings.noise * math.exp(self._logs()[0])
-        return Posterior.given(kernel, self.inputs(points), values, noise)
+        return Posterior.given(kernel, self.inputs(points), values, self.noise)
 
-    def _climb(self, posterior: Posterior) -> None:
-        in_inputs, in_noise = posterior.likelihood_slopes()
-        own = -(posterior.design.inputs * in_inputs).sum(0)
+    def climb(self, inputs: Tensor, in_inputs: Tensor, in_noise: float) -> None:
+        """One step along the likelihood's slopes."""
+        own = -(inputs * in_inputs).sum(0)
         by_parameter = own.new_zeros(self.sizes[2]).index_add_(0, self.groups, own)
         parts = zip(
             (own.new_tensor([in_noise]), own.sum()[None], by_parameter, own), self.settings.deviations, strict=True

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from vbomi_grape.feasibility import contenders
 from vbomi_grape.gp import GaussianProcess
 from vbomi_grape.kernels import Kernel
 from vbomi_grape.model import Model
@@ -24,6 +25,16 @@ NEAREST_OF = 16  # neighbours, since a domain may list them in any order
 class Domain(Protocol):
     dim: int
     pictures: Sequence[tuple[int, tuple[int, ...]]]  # the first coordinate and the shape of each
+    fine: Tensor  # (d,), the coordinates with a usable gradient
+    labels: Tensor  # (d,), the coordinates that are one-hot or binary
+    groups: Tensor  # (d,), the parameter that each coordinate belongs to
+
+    @property
+    def is_box(self) -> bool: ...
+
+    def limits(self, point: Tensor) -> tuple[Tensor, Tensor, Tensor]: ...
+
+    def near(self, point: Tensor, count: int, rng: np.random.Generator) -> Tensor: ...
 
     def sample(self, count: int, rng: np.random.Generator) -> Tensor: ...
 
@@ -37,10 +48,14 @@ def inside_cube(points: Tensor) -> Tensor:
 class Search(Stateful):
     """One local descent at a time. It keeps a bounded number of results, those nearest the iterate."""
 
-    saved = ("points", "values", "unmodelled", "iterate", "radius", "paid", "first_id", "restarts", "_model")
+    saved = (
+        *("points", "values", "violations", "unmodelled"),
+        *("iterate", "radius", "paid", "first_id", "restarts", "_model"),
+    )
 
     points: Tensor  # (n, d)
     values: Tensor  # (n,), NaN for a failure
+    violations: Tensor  # (n, c), of the constraints on outputs, which hold at 0 and below
     unmodelled: Tensor  # the points whose results came after the model was fitted
     iterate: Tensor  # (d,), where the gradient is wanted
     radius: float  # how far from it to query, in the cube's units, averaged over directions
@@ -49,11 +64,17 @@ class Search(Stateful):
     first_id: int  # earlier trials belong to earlier descents
 
     def __init__(
-        self, domain: Domain, kernel: Kernel, window: int, spread: float, pictures: PictureSettings | None = None
+        self,
+        domain: Domain,
+        kernel: Kernel,
+        window: int,
+        spread: float,
+        pictures: PictureSettings | None = None,
+        constraints: int = 0,
     ) -> None:
         super().__init__()
         self.domain = domain
-        self.window = window
+        self.window, self.constraints = window, constraints
         self.pictures = pictures if pictures and domain.pictures else None
         self.spread = self.pictures.spread if self.pictures else spread
         self.initial_radius: float = self.spread * domain.dim**0.5
@@ -67,13 +88,15 @@ class Search(Stateful):
         self.iterate = point
         self.first_id = first_id
         self.points = self.unmodelled = self.no_points()
-        self.values = point.new_empty(0)
+        self.values, self.violations = point.new_empty(0), point.new_empty(0, self.constraints)
         self.radius, self.paid = self.initial_radius, 0.0
         self.model = None
         self.gp.reset(2 * self.radius)  # the first queries lie within a lengthscale of each other
 
-    def record(self, points: Tensor, values: Tensor) -> None:
+    def record(self, points: Tensor, values: Tensor, violations: Tensor | None = None) -> None:
         self.points = torch.cat([self.points, points])
+        if violations is not None and self.constraints:
+            self.violations = torch.cat([self.violations, violations.clamp(-LARGEST, LARGEST)])
         self.values = torch.cat([self.values, values.clamp(-LARGEST, LARGEST)])
         self.unmodelled = torch.cat([self.unmodelled, points[-self.window :]])[-self.window :]
 
@@ -82,6 +105,7 @@ class Search(Stateful):
             succeeded, failed = self.nearest(KEPT_WINDOWS * self.window)
             rows = torch.cat([succeeded, failed[: self.window // 2]])
             self.points, self.values = self.points[rows], self.values[rows]
+            self.violations = self.violations[rows] if self.constraints else self.violations
 
     def nearest(self, count: int) -> tuple[Tensor, Tensor]:
         """The rows of up to `count` measurements, and of as many failures, nearest the iterate first."""
@@ -91,7 +115,7 @@ class Search(Stateful):
 
     def best_point(self) -> Tensor | None:
         """The valid point at or nearest to the best result. Results outside the cube count only if none is in it."""
-        succeeded = ~self.values.isnan()
+        succeeded = ~contenders(self.values, self.violations).isnan()
         if not succeeded.any():
             return None
         valid = succeeded & inside_cube(self.points)
@@ -124,16 +148,7 @@ class Search(Stateful):
 
     def rows_near(self, point: Tensor, count: int, rng: np.random.Generator) -> Tensor | None:
         """In a domain with no continuous coordinate, such as a pool: untried points near `point`."""
-        domain: Any = self.domain
-        if not hasattr(domain, "near") or domain.fine.any():
-            return None
-        return self.unvisited(domain.near(point, count, rng))
-
-    @property
-    def is_continuous(self) -> bool:
-        """Whether every point of the cube is valid."""
-        point = self.iterate.new_full((1, self.domain.dim), math.pi / 10)
-        return bool(torch.allclose(self.domain.project(point), point, rtol=0, atol=1e-12))
+        return None if self.domain.fine.any() else self.unvisited(self.domain.near(point, count, rng))
 
     def query_at_iterate(self, rng: np.random.Generator) -> Tensor:
         """The valid point that stands for the iterate, which may lie between valid ones, (1, d)."""

@@ -296,3 +296,34 @@ class SurveySettings(BaseModel):
     roams_up_to: NonNegativeInt = 12  # of those; one GP cannot cover more, so the descent starts at once
     alone: NonNegativeInt = 60  # results before the descent starts otherwise: it needs a good choice to pay
     descent_share: Share = 0.8  # of the queries from then on
+
+
+class SteeringSettings(SurveySettings):
+    """Of the search under constraints on the outputs, or with several objectives."""
+
+    # The models. They must be able to learn that an output is linear, exact, or blind to most inputs.
+    noise: Shrinkage = 1e-5
+    deviations: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = (3.0, 1.0, 0.7, 0.4)
+    knees: tuple[PositiveFloat, ...] = (0.1, 1.0, 1e4)  # a constraint takes the likeliest, in medians of its size
+    loss_knees: tuple[PositiveFloat, ...] = (2.0, 1e4)  # an objective likewise, mildly, since it bends the volumes
+    caution: PositiveFloat = 1.0  # deviations inside a constraint, at which a step aims
+
+    # The survey.
+    candidates: PositiveInt = 256
+    starts: PositiveInt = 8  # of the candidates, the best, which are improved
+    ascent_steps: NonNegativeInt = 10  # from each
+    first_stride: Shrinkage = 0.05  # in reaches
+    ascents: PositiveInt = 8  # for 32 queries, which bounds the cost of a large batch
+    optimism: PositiveFloat = 1.0  # a factor on the objectives' deviations
+    margin: NonNegativeFloat = 0.1  # of the reference, beyond the front's extent
+    quantile: Share = 0.9  # of the results: the extent is at least up to there
+    reach: Limits = (0.02, 1.0)  # of a query from the front, per side;
+    growth: Growth = 1.2  # it grows when results join the front,
+    shrinkage: Shrinkage = 0.9  # and shrinks when they do not
+    shares: tuple[Share, Share] = (0.1, 0.5)  # of another method's queries, with one objective and with several
+
+    # The descent.
+    walk_steps: PositiveInt = 30  # of SLSQP
+    penalties: Limits = (0.1, 100.0)  # the price of breaking a constraint, in the objective's slope,
+    safety: Growth = 2.0  # which is this many times the multipliers
+    kept_gain: Share = 0.5  # of a step's, that caution must leave

@@ -1,11 +1,13 @@
 """The search of a discrete domain, where there is no gradient: one GP over all of it scores valid candidates."""
 
-from typing import Protocol
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from vbomi_grape.feasibility import contenders
 from vbomi_grape.kernels import Kernel, squared_distances
 from vbomi_grape.posterior import Posterior
 from vbomi_grape.scales import Scales
@@ -20,13 +22,7 @@ CHUNK = 32  # queries chosen from one set of candidates
 CANDIDATE_NUMBERS = 2**20  # bounds the candidates in many dimensions
 FEWEST_CANDIDATES = 2 * CHUNK
 
-
-class DiscreteDomain(Domain, Protocol):
-    fine: Tensor  # (d,), the coordinates with a usable gradient
-    labels: Tensor  # (d,), the coordinates that are one-hot or binary
-    groups: Tensor  # (d,), the parameter that each coordinate belongs to
-
-    def near(self, point: Tensor, count: int, rng: np.random.Generator) -> Tensor: ...
+Chooser = Callable[[int, Tensor, Visited, np.random.Generator], Tensor]  # of a count, given the points that are out
 
 
 class Survey(Stateful):
@@ -36,7 +32,7 @@ class Survey(Stateful):
     values: Tensor  # NaN for a failure
     unfitted: int  # results since the scales were last fitted
 
-    def __init__(self, settings: SurveySettings, domain: DiscreteDomain, kernel: Kernel) -> None:
+    def __init__(self, settings: SurveySettings, domain: Domain, kernel: Kernel) -> None:
         super().__init__()
         self.settings, self.domain, self.kernel = settings, domain, kernel
         self.scales = Scales(settings, domain)
@@ -47,7 +43,11 @@ class Survey(Stateful):
         # Among many fine coordinates a jump never pays, and hides what a change of level did. The descent moves them.
         self.roams = int(domain.fine.sum()) <= settings.roams_up_to
 
-    def observe(self, points: Tensor, values: Tensor) -> None:
+    @property
+    def violations(self) -> Tensor:
+        return self.points[:, :0]
+
+    def observe(self, points: Tensor, values: Tensor, others: Tensor | None = None) -> None:
         """Of more results than the window holds, those nearest the best are kept."""
         self.points = torch.cat([self.points, points])
         self.values = torch.cat([self.values, values.clamp(-LARGEST, LARGEST)])
@@ -59,23 +59,22 @@ class Survey(Stateful):
 
     def best_row(self) -> int:
         """Results outside the cube count only if none is in it."""
-        values = self.values.nan_to_num(torch.inf)
+        values = contenders(self.values, self.violations).nan_to_num(torch.inf)
         inside = values.where(inside_cube(self.points), torch.inf)
         return int((inside if inside.min() < torch.inf else values).argmin())
 
     def propose(self, count: int, pending: Tensor, visited: Visited, rng: np.random.Generator) -> Tensor:
         """Up to `count` points that were never visited; fewer only if the domain is all but used up."""
-        posterior, chosen = self._fit(), pending[:0]
+        choose, chosen = self._chooser(), pending[:0]
         while len(chosen) < count:
             others, wanted = torch.cat([pending, chosen])[-self.settings.window :], min(CHUNK, count - len(chosen))
-            if posterior is None:
-                points = self._spread(wanted, torch.cat([self.points, others]), visited, rng)
-            else:
-                points = self._promising(wanted, posterior, others, visited, rng)
-            if not visited.add(points):
+            if not visited.add(points := choose(wanted, others, visited, rng)):
                 break
             chosen = torch.cat([chosen, points])
         return chosen
+
+    def _chooser(self) -> Chooser:
+        return self._spread if (posterior := self._fit()) is None else partial(self._promising, posterior)
 
     def _fit(self) -> Posterior | None:
         """None while there is too little to model. A failure counts as the worst value."""
@@ -90,8 +89,9 @@ class Survey(Stateful):
         steps, self.unfitted = min(self.unfitted * self.settings.steps, self.settings.most_steps), 0
         return self.scales.fit(self.kernel, self.points, values, steps)
 
-    def _spread(self, count: int, known: Tensor, visited: Visited, rng: np.random.Generator) -> Tensor:
+    def _spread(self, count: int, others: Tensor, visited: Visited, rng: np.random.Generator) -> Tensor:
         """Each point is the farthest from those before it, of a few draws."""
+        known = torch.cat([self.points, others])
         draws = self.domain.sample(self.settings.draws * count, rng).to(known)
         if not self.roams:
             draws = self.domain.project(draws.masked_fill(self.domain.fine, 0.5))
@@ -107,7 +107,7 @@ class Survey(Stateful):
         return draws[rows]
 
     def _promising(
-        self, count: int, posterior: Posterior, others: Tensor, visited: Visited, rng: np.random.Generator
+        self, posterior: Posterior, count: int, others: Tensor, visited: Visited, rng: np.random.Generator
     ) -> Tensor:
         """Candidates come from all over and from beside the best point, and then from beside the best candidate."""
         design = posterior.design.including(self.scales.inputs(others))
@@ -130,7 +130,10 @@ class Survey(Stateful):
         if not (self.roams and self.domain.fine.any()):
             return neighbours
         moved = torch.cat([neighbours[::2], anchor.expand(self.candidates // 4, -1)])
-        shortest, longest = np.log(self.settings.moves)
-        lengths = np.exp(rng.uniform(shortest, longest, (len(moved), 1)))
-        steps = torch.from_numpy(lengths * rng.standard_normal(moved.shape) * (rng.random(moved.shape) < 0.5))
-        return torch.cat([neighbours[1::2], self.domain.project(moved + (steps * self.domain.fine).to(moved))])
+        steps = self._moves(len(moved), rng) * self.domain.fine
+        return torch.cat([neighbours[1::2], self.domain.project(moved + steps.to(moved))])
+
+    def _moves(self, count: int, rng: np.random.Generator) -> Tensor:
+        shape, (shortest, longest) = (count, self.domain.dim), np.log(self.settings.moves)
+        lengths = np.exp(rng.uniform(shortest, longest, (count, 1)))
+        return torch.from_numpy(lengths * rng.standard_normal(shape) * (rng.random(shape) < 0.5))

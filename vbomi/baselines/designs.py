@@ -12,6 +12,8 @@ from vbomi.methods.settings import Plan, Settings
 
 
 class RandomMethod(Method):
+    needs_steering = False
+
     def __init__(self, settings: Settings, domain: Domain, plan: Plan) -> None:
         super().__init__(domain, plan)
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vbomi.comparison.plan import Heat
-from vbomi.errors import UsageError
 from vbomi.methods.settings import Settings
 from vbomi.oracles.context import TrialContext
 from vbomi.oracles.oracle import Job, Oracle
 from vbomi.space.base import Array
-from vbomi.study.goal import Goal
-from vbomi.study.study import Study
+from vbomi.study.front import volume
+from vbomi.study.outcome import Outcome
+from vbomi.study.study import Study, within
 from vbomi.tables.writing import replacing
 
 
@@ -23,44 +23,73 @@ class Over(BaseException):
 
 
 class Trace(NamedTuple):
-    values: Array  # the true value of each evaluation; NaN for a failure
+    values: Array  # each evaluation's true value, or the hypervolume so far; NaN if it failed or is infeasible
     observations: Array  # how many there were before each iteration
     seconds: Array  # the optimiser's own processor time in it
     flops: Array  # empty unless they were counted
 
 
 class Contest:
-    """A solver calls this with params, minimises what it returns, and is stopped when the contest is over."""
+    """A solver calls this with params, minimises what it returns, and is stopped when the contest is over.
+
+    With constraints on outputs, or several objectives, it calls `outputs` instead.
+    """
 
     def __init__(self, heat: Heat) -> None:
         case, self.seed = heat.case, heat.seed
         assert case.budget is not None
-        self.case, self.space, self.budget = case, case.search_space, case.budget
+        self.case, (self.space, self.goal), self.budget = case, case.scope, case.budget
         self.batch_size = heat.entrant.batch_size or case.batch_size
-        self.sign = 1 if case.direction == "minimize" else -1
+        self.sign = case.sign
         self._oracle, self._rng = Oracle(case.f or case.function()), np.random.default_rng([self.seed, 1])
         self.values: list[float] = []
+        self._feasible: list[Outcome] = []
         self.objective_seconds = 0.0
         self.raised: str | None = None  # the objective's first exception
 
     def __call__(self, params: Any) -> float:
+        return float(self.outputs(params)[0][0])
+
+    def outputs(self, params: Any) -> tuple[Array, Array]:
+        """The objectives, to be minimised, and the constraints, to be kept at or below 0. NaN marks a failure."""
+        outcome = self.outcome(params)
+        return self.goal.losses([outcome])[0], self.goal.violations([outcome])[0]
+
+    def outcome(self, params: Any) -> Outcome:
+        """One counted evaluation, with the case's noise on its objectives."""
         case, start = self.case, time.process_time()
-        if not self.space.contains(self.space.dump(params)):
-            raise UsageError(f"{params!r:.200} is outside the space")
-        self.values.append(value := self.uncounted(params))
+        within(self.space, params)
+        self.values.append(value := self._figure(outcome := self._evaluate(params)))
         self.objective_seconds += time.process_time() - start
         if len(self.values) >= self.budget or (case.target is not None and self.sign * (value - case.target) <= 0):
             raise Over
-        if case.noise or case.relative_noise:
-            value = value * np.exp(case.relative_noise * self._rng.normal()) + case.noise * self._rng.normal()
-        return self.sign * value
+        if outcome.error is not None or not (case.noise or case.relative_noise):
+            return outcome
+        numbers = self.goal.numbers(outcome)
+        for name in self.goal.objectives:
+            numbers[name] *= np.exp(case.relative_noise * self._rng.normal())
+            numbers[name] += case.noise * self._rng.normal()
+        return self.goal.judge(Outcome.of(numbers), None)
 
     def uncounted(self, params: Any) -> float:
         """The true value, in the task's own direction."""
+        value = self._evaluate(params).value
+        return np.nan if value is None else value
+
+    def _evaluate(self, params: Any) -> Outcome:
         (outcome,) = self._oracle.evaluate(Job([params], TrialContext(len(self.values), self.seed, None)))
         self.raised = self.raised or (outcome.error if outcome.exception else None)
-        value = Goal(self.case.direction).judge(outcome, None).value
-        return np.nan if value is None else value
+        return self.goal.judge(outcome, None)
+
+    def _figure(self, outcome: Outcome) -> float:
+        if outcome.error is not None or not self.goal.admits(outcome):
+            return np.nan
+        if outcome.value is not None:
+            return outcome.value
+        assert self.case.reference is not None
+        self._feasible.append(outcome)
+        corner = self.goal.losses([Outcome(outputs=self.case.reference)])[0]
+        return volume(self.goal.losses(self._feasible), corner)
 
     def random_params(self, count: int, purpose: int = 0) -> list[Any]:
         """The same for every method."""
@@ -96,12 +125,13 @@ def _drive(
 ) -> None:
     from vbomi.comparison.flops import FlopCounter
 
-    study = Study(contest.space, method=method, seed=contest.seed, budget=contest.budget, batch_size=contest.batch_size)
+    terms = contest.case.model_dump(include={"direction", "constraints", "budget"})
+    study = Study(contest.case.search_space, method=method, seed=contest.seed, batch_size=contest.batch_size, **terms)
     study.feed()  # its imports are not an iteration's time
-    added = contest.random_params(contest.case.initial)
+    added = contest.random_params(contest.case.initial) if contest.case.initial else []
     while True:
         for params in added:
-            study.add(params, contest(params))
+            study.add(params, contest.outcome(params))
         counter, start = FlopCounter(), time.process_time()
         with counter if counting else nullcontext():
             trials = study.ask(min(contest.batch_size, contest.budget - len(contest.values)))
@@ -109,6 +139,6 @@ def _drive(
         if not trials:
             return
         for trial in trials:
-            study.tell(trial, contest(trial.params))
+            study.tell(trial, contest.outcome(trial.params))
         count = int(contest.case.padding * len(contest.values))
         added = contest.random_params(count, purpose=len(contest.values)) if count else []

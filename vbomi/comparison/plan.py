@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import Path
 from types import FunctionType
@@ -19,8 +19,9 @@ from vbomi.errors import UsageError, located
 from vbomi.importing import import_object
 from vbomi.methods.registry import describe, settings_of
 from vbomi.methods.settings import Settings
-from vbomi.study.goal import Direction
+from vbomi.study.goal import Directions, Goal
 from vbomi.study.outcome import strict_json
+from vbomi.study.scope import Scope
 from vbomi.tasks.base import Task
 from vbomi.validation import AnchoredPath, Count, Number, Record, Whole, validated
 
@@ -42,9 +43,21 @@ class Protocol(Record):
 
 class Case(Protocol, Problem):
     f: Callable[[Any], Any] | None = None  # from Python, in place of `objective`
-    direction: Direction = "minimize"
+    direction: Directions = "minimize"
+    constraints: list[str] = Field(default_factory=list)
+    reference: dict[str, Number] | None = None  # with several objectives, the corner of the hypervolume
     optimum: Number | None = None
     target: Number | None = None  # a run ends when it gets there
+
+    @cached_property
+    def scope(self) -> Scope:
+        return Scope.of(self.search_space, self.direction, self.constraints)
+
+    @property
+    def sign(self) -> int:
+        """Times the figure that is compared, the best value or the hypervolume, lower is better."""
+        goal = Goal(self.direction)
+        return -1 if goal.several else int(goal.signs[0])
 
     def for_seed(self, seed: int) -> "Case":
         if (task := self.task) is None:
@@ -53,9 +66,10 @@ class Case(Protocol, Problem):
             **{**{key: getattr(self, key) for key in Case.model_fields}, "objective": self.seeded(seed)}
         )
         assert seeded.task is not None
-        known = {"optimum": seeded.task.optimum(), "target": task.target}
+        known = {"optimum": seeded.task.optimum(), "target": task.target, "reference": task.reference()}
         given = {key: getattr(self, key) for key in known.keys() & self.model_fields_set}
-        return seeded.model_copy(update={**known, **given, "direction": task.direction})
+        brought = {"direction": task.direction, "constraints": [*seeded.task.constraints(), *self.constraints]}
+        return seeded.model_copy(update={**known, **given, **brought})
 
 
 @dataclass(frozen=True)
@@ -121,9 +135,9 @@ class Plan(Protocol):
                 entrants[label] = Entrant.of(given)
         for seed in range(self.seeds):
             for task, case in cases.items():
-                seeded = case.for_seed(seed)
+                identity = _identity(seeded := case.for_seed(seed))
                 for method, entrant in entrants.items():
-                    digest = hashlib.sha256(json.dumps([_identity(seeded), entrant.identity()]).encode()).hexdigest()
+                    digest = hashlib.sha256(json.dumps([identity, entrant.identity()]).encode()).hexdigest()
                     file = self.directory / "heats" / slug(task) / f"{slug(method)}-{seed}-{digest[:10]}.npz"
                     yield Heat(task, method, seed, seeded, entrant, file)
 
@@ -137,13 +151,14 @@ class Plan(Protocol):
         case.check_one_space()
         if case.objective is None and case.f is None:
             raise UsageError("expected a task's name, {task: ...}, or {objective: ..., space: ...}")
-        if case.task and "direction" in fields and case.direction != case.task.direction:
-            raise UsageError(f"direction: this task's direction is {case.task.direction}")
+        case.check_direction(case.direction if "direction" in fields else None)
         if case.budget is None:
             raise UsageError("budget: missing")
         if case.f is None:
             case.function()  # so that a missing module or extra is found now
-        case.search_space.describe()
+        first = case.for_seed(0)
+        if (goal := first.scope.goal).several and (first.reference or {}).keys() != goal.objectives.keys():
+            raise UsageError(f"reference: give the worst value that counts for each of {', '.join(goal.objectives)}")
         return case
 
 
@@ -155,6 +170,7 @@ def _identity(case: Case) -> Any:
     """What a kept result depends on, so that a changed setting runs again."""
     objective = _name_of(case.f) if case.objective is None else case.objective.identity()
     terms = case.model_dump(include={*Protocol.model_fields, "direction", "target"})
+    terms |= case.model_dump(include={"constraints", "reference"}, exclude_defaults=True)
     section = case.task or (case.objective and case.objective.table) or ()
     files = [_digest(value, value.stat().st_mtime_ns) for _, value in section if isinstance(value, Path)]
     return objective, terms, None if case.task else case.search_space.describe(), *files

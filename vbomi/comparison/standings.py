@@ -23,7 +23,7 @@ class Standing:
 
     @property
     def sign(self) -> int:
-        return 1 if self.cases[0].direction == "minimize" else -1
+        return self.cases[0].sign
 
     @cached_property
     def best(self) -> Array:
@@ -79,7 +79,9 @@ class Standing:
         if self.cases[0].target is not None:
             return float(other.queries.mean() / self.queries.mean())
         level = max(self.median_curve[-1], other.median_curve[-1])
-        we_need, they_need = (1 + np.argmax(standing.median_curve <= level) for standing in (self, other))
+        # One that never finds a feasible result is taken to need just the whole budget for it.
+        reached = (np.isfinite(one.median_curve) & (one.median_curve <= level) for one in (self, other))
+        we_need, they_need = (1 + np.argmax(np.r_[where[:-1], True]) for where in reached)
         return float(np.clip(they_need / we_need, 1 / MOST_SPEEDUP, MOST_SPEEDUP))
 
     def p_value(self, other: "Standing") -> float:

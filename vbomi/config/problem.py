@@ -9,6 +9,7 @@ from vbomi.config.spaces import PoolSection, build_space
 from vbomi.errors import UsageError, located
 from vbomi.oracles.table import Lookup
 from vbomi.space import Space
+from vbomi.study.goal import Directions
 from vbomi.tasks.base import Task
 from vbomi.validation import Record
 
@@ -43,6 +44,10 @@ class Problem(Record):
         given = [key for key in ("space", "pool", "task") if getattr(self, key) is not None]
         if len(given) > 1:
             raise UsageError(f"{given[0]}: cannot be given together with a {given[1]}, which brings its own space")
+
+    def check_direction(self, given: Directions | None) -> None:
+        if self.task and given not in (None, self.task.direction):
+            raise UsageError(f"direction: this task's direction is {self.task.direction}")
 
     def seeded(self, seed: int) -> ObjectiveSection | None:
         """The objective, whose task takes this seed unless it has its own."""

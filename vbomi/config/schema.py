@@ -51,7 +51,7 @@ def load(path: Path, overrides: Sequence[str] = ()) -> Config:
     # Here, and not later, since a method or a stage may be named from a module beside the config too.
     sys.path.append(str(folder))
     defaults = {"directory": f"runs/{path.stem}", "method": "auto", "direction": "minimize"}
-    config = validated(Config, defaults | fields, context=folder)
+    config = validated(Config, defaults | fields | {"constraints": fields.get("constraints") or []}, context=folder)
     for key in ("directory", "direction"):
         if getattr(config, key) is None:
             raise UsageError(f"{key}: the value is empty")
@@ -66,9 +66,10 @@ def _lift_timeout(fields: dict[str, Any]) -> None:
 
 
 def _with_task_defaults(config: Config, task: Task, fields: dict[str, Any]) -> Config:
-    """A task brings its direction and target, and takes the study's seed unless it has its own."""
-    if "direction" in fields and config.direction != task.direction:
-        raise UsageError(f"direction: this task's direction is {task.direction}")
+    """A task brings its direction, constraints and target, and takes the study's seed unless it has its own."""
+    config.check_direction(config.direction if "direction" in fields else None)
     objective = config.seeded(config.seed or 0)
     target = config.target if "target" in fields else task.target
-    return config.model_copy(update={"objective": objective, "direction": task.direction, "target": target})
+    constraints = list(dict.fromkeys([*task.constraints(), *(config.constraints or ())]))
+    brought = {"objective": objective, "direction": task.direction, "constraints": constraints, "target": target}
+    return config.model_copy(update=brought)

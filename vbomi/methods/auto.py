@@ -26,5 +26,8 @@ class Auto(Settings):
         long_run = (budget or 0) >= max(self.least_rounds * batch, self.least_budget_per_dimension * dim)
         return VBOMI() if long_run and batch >= self.least_batch else GRAPE().resolve(dim, budget, batch_size)
 
+    def for_outputs(self) -> Settings:
+        return GRAPE()
+
     def build(self, domain: "Domain", plan: Plan) -> "Method":
         return self.resolve(domain.dim, plan.budget, plan.batch_size).build(domain, plan)

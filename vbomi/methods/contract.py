@@ -21,6 +21,8 @@ class History:
     ids: list[int]
     points: Tensor  # (n, d)
     values: Tensor  # (n,), lower is better; NaN where the trial failed
+    # (n, m + c), unless the Plan is plain: the m objectives, then the c constraints, which hold at 0 and below.
+    outputs: Tensor | None = None
 
     @property
     def failed(self) -> Tensor:
@@ -47,6 +49,8 @@ class Method(LightningModule, ABC):
     fixed size, as tensors and plain Python values: a fresh module that loads it must propose the same points.
     Both calls run with gradients off, with or without a Trainer.
     """
+
+    needs_steering = True  # False if it reads `History.outputs` itself; otherwise it is given one merit for each result
 
     def __init__(self, domain: Domain, plan: Plan) -> None:
         super().__init__()

@@ -19,6 +19,13 @@ class Plan:
 
     batch_size: int
     budget: int | None = None
+    objectives: int = 1
+    constraints: int = 0  # on outputs; those on parameters are the Domain's
+
+    @property
+    def plain(self) -> bool:
+        """Whether one number says all about a result."""
+        return self.objectives == 1 and not self.constraints
 
 
 class Settings(Record):
@@ -53,6 +60,10 @@ class Settings(Record):
 
     def resolve(self, dim: int, budget: int | None, batch_size: int | None) -> "Settings":
         """The settings that a new study of this size stores and uses."""
+        return self
+
+    def for_outputs(self) -> "Settings":
+        """Those for a new study with several objectives, or with constraints on its outputs."""
         return self
 
     def default_batch_size(self, dim: int) -> int:

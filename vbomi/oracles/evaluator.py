@@ -37,6 +37,7 @@ class Task:
     due: float = 0.0
     attempts: int = 0
     promise: Promise | None = None
+    started: float = 0.0
 
 
 class Evaluator:
@@ -133,6 +134,7 @@ class Evaluator:
                 # The objective gets its own copy of the params, which it is free to change.
                 params = [study.space.load(trial.stored) for trial in task.trials]
                 context = TrialContext(task.trials[0].id, study.seed, study.directory)
+                task.started = round(time.time(), 4)
                 task.promise = self.backend.submit(slot, Job(params, context, self._listed))
                 if not task.promise.done():
                     task.promise.add_done_callback(self._news.put)
@@ -149,7 +151,7 @@ class Evaluator:
                 del self._tasks[slot]
                 again = []
                 for trial, outcome in zip(task.trials, _outcomes(task.promise, task.trials), strict=True):
-                    outcome = self._judged(trial, outcome)
+                    outcome = replace(self._judged(trial, outcome), ran=(task.started, round(time.time(), 4)))
                     if outcome.error is not None and task.attempts < self.settings.retries:
                         again.append(trial)
                     else:

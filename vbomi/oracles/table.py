@@ -12,8 +12,8 @@ from vbomi import limits
 from vbomi.errors import UsageError, located
 from vbomi.space import Pool, Space
 from vbomi.space.base import TRIAL_COLUMNS
+from vbomi.study.columns import read_outcome
 from vbomi.study.imports import read_results
-from vbomi.study.sheet import read_outcome
 from vbomi.tables.reading import Row, Table, folded, read_table
 
 

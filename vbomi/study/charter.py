@@ -12,6 +12,7 @@ from vbomi.methods.registry import describe, settings_of
 from vbomi.methods.settings import Settings
 from vbomi.space.base import Description, Space
 from vbomi.study.goal import Direction, Directions, Goal
+from vbomi.study.scope import Scope
 from vbomi.study.store import Event
 from vbomi.validation import Count, Record, Whole
 
@@ -21,6 +22,7 @@ class Terms(Record):
 
     method: Any = None
     direction: Directions | None = None
+    constraints: list[str] | None = None
     seed: Whole | None = None
     budget: Count | None = None
     batch_size: Count | None = None
@@ -30,9 +32,18 @@ class Terms(Record):
     def _any_spelling(cls, direction: Any) -> Any:
         if not isinstance(direction, Mapping):
             return direction if direction is None else _spelt(direction)
-        if len(direction) != 1:
-            raise UsageError(f"name one output to optimise, got {len(direction)}")
+        if not direction:
+            raise UsageError("name an output to optimise")
+        limits.OBJECTIVES.check(len(direction))
         return {name: _spelt(way) for name, way in direction.items()}
+
+    @field_validator("constraints", mode="before")
+    @classmethod
+    def _as_texts(cls, constraints: Any) -> Any:
+        texts = constraints if isinstance(constraints, list | tuple | None) else [constraints]
+        if not all(isinstance(text, str) for text in texts or ()):
+            raise UsageError(f"expected text such as 'a + b <= 1' or 'purity >= 95', got {constraints!r:.80}")
+        return texts
 
     @field_validator("method")
     @classmethod
@@ -56,12 +67,11 @@ def _spelt(direction: Any) -> str:
     return word
 
 
-def draft(space: Space, terms: Terms) -> Event:
+def draft(scope: Scope, terms: Terms) -> Event:
     """The first event of a new study."""
-    if (output := Goal.of(terms.direction or "minimize").output) in space.columns():
-        raise UsageError(f"direction: {output!r} is a parameter's name, and an output needs its own")
-    method = terms.method or settings_of("auto")
-    resolved = method.resolve(space.dim, terms.budget, terms.batch_size)
+    (space, goal), method = scope, terms.method or settings_of("auto")
+    fitting = method.for_outputs() if goal.several or goal.constraints else method
+    resolved = fitting.resolve(space.dim, terms.budget, terms.batch_size)
     batch_size = terms.batch_size or resolved.default_batch_size(space.dim)
     with located("batch_size"):
         limits.BATCH_NUMBERS.check(batch_size * space.dim)
@@ -71,7 +81,8 @@ def draft(space: Space, terms: Terms) -> Event:
         "space": space.describe(),
         "method": describe(method),
         "resolved": describe(resolved),
-        "direction": terms.direction or "minimize",
+        "direction": goal.direction,
+        "constraints": terms.constraints or [],
         "seed": secrets.randbits(32) if terms.seed is None else terms.seed,
         "budget": terms.budget,
         "batch_size": batch_size,
@@ -89,9 +100,9 @@ def check_same(charter: Event, space: Space, terms: Terms, directory: object) ->
 
 
 def names_its_output(charter: Event, terms: Terms) -> bool:
-    """Whether the terms differ in direction only by the output's name."""
-    stored, given = Goal.of(charter["direction"]), Goal.of(terms.direction or charter["direction"])
-    return stored != given and stored.direction == given.direction
+    """Whether the terms differ in direction only by the outputs' names."""
+    stored, given = Goal(charter["direction"]), Goal(terms.direction or charter["direction"])
+    return stored != given and stored.signs.tolist() == given.signs.tolist()
 
 
 def another_study(directory: object, key: str, stored: object, given: object) -> UsageError:
@@ -109,6 +120,10 @@ def changes(before: Description, after: Description) -> list[str]:
         for key, value in definition.items()
         if before[name].get(key) != value
     ]
+
+
+def constraint_changes(before: list[str], after: list[str]) -> list[str]:
+    return [f"constraints: were {before!s:.200}, are now {after!s:.200}"] * (before != after)
 
 
 def kinds(description: Description) -> set[str]:

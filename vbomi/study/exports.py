@@ -1,7 +1,8 @@
 """The files beside a study that people and programs read: trials.csv and best.json."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,29 +15,34 @@ from vbomi.tables.writing import replacing, write_table
 
 
 def trial_rows(study: Study) -> Iterator[Sequence[Any]]:
-    """The header and every trial. Named outputs and the reasons for failures, if there are any, come last."""
+    """The header and every trial. Named outputs, verdicts and the reasons for failures, if any, come last."""
     trials, columns = study.trials, study.space.columns()
+    verdicts = _verdicts(study)
     reasons = any(trial.error for trial in trials)
     outputs = list(dict.fromkeys(name for trial in trials for name in trial.outputs))
-    taken = {name.lower() for name in (*TRIAL_COLUMNS, *columns)}
+    taken = {name.lower() for name in (*TRIAL_COLUMNS, *columns, *verdicts)}
     header = [*TRIAL_COLUMNS, *columns, *(f"output {name}" if name.lower() in taken else name for name in outputs)]
-    yield [*header, *["trial error" if "error" in header else "error"] * reasons]
+    yield [*header, *verdicts, *["trial error" if "error" in header else "error"] * reasons]
     for trial in trials:
         value, *rest = ("" if cell is None else cell for cell in (trial.value, *map(trial.outputs.get, outputs)))
-        yield [trial.id, trial.state, value, *study.space.cells(trial.stored), *rest, *[trial.error or ""] * reasons]
+        rest += [verdict(trial) if trial.state == "done" else "" for verdict in verdicts.values()]
+        yield [trial.id, trial.state, value, *_cells(trial), *rest, *[trial.error or ""] * reasons]
 
 
 def sheet_rows(study: Study, trials: Sequence[Trial]) -> Iterator[Sequence[Any]]:
-    """Trials to be run, with an empty column for their results."""
-    yield ["id", *study.space.columns(), "value"]
+    """Trials to be run, with empty columns for their results."""
+    yield ["id", *study.space.columns(), *study.goal.columns]
     for trial in trials:
-        yield [trial.id, *study.space.cells(trial.stored), ""]
+        yield [trial.id, *_cells(trial), *[""] * len(study.goal.columns)]
 
 
 def best_record(study: Study) -> dict[str, Any]:
-    best = study.best
+    best = None if study.goal.several else study.best
     params = best and study.space.load(best.stored)
     record = {"value": best and best.value, "params": params, "evaluations": study.evaluations, "id": best and best.id}
+    if study.goal.several:
+        pareto = [{"id": t.id, "params": study.space.load(t.stored), "outputs": t.outputs} for t in study.pareto]
+        return record | {"hypervolume": study.hypervolume, "reference": study.reference, "pareto": pareto}
     return record | ({"outputs": best.outputs} if best and best.outputs else {})
 
 
@@ -51,6 +57,24 @@ def refresh(study: Study) -> list[str]:
             except OSError as error:
                 problems.append(f"{study.directory / name} was not updated ({error.strerror}); the study is safe")
     return problems
+
+
+def _cells(trial: Trial) -> list[Any]:
+    """An inactive parameter's cell is empty, unlike a choice of None."""
+    cells = trial.space.cells(trial.stored)
+    if None not in cells or not isinstance(trial.stored, dict):
+        return cells
+    named = zip(trial.space.columns(), cells, strict=True)
+    return ["" if cell is None and name not in trial.stored else cell for name, cell in named]
+
+
+def _verdicts(study: Study) -> dict[str, Callable[[Trial], bool]]:
+    verdicts: dict[str, Callable[[Trial], bool]] = {}
+    if study.constraints:
+        verdicts["feasible"] = attrgetter("feasible")
+    if study.goal.several:
+        verdicts["pareto"] = set(study.pareto).__contains__
+    return verdicts
 
 
 def _write_trials(study: Study, path: Path) -> None:

@@ -2,20 +2,22 @@
 
 import hashlib
 import json
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from vbomi.errors import UsageError, located
 from vbomi.space.base import Space, Stored
 from vbomi.study.charter import kinds
+from vbomi.study.goal import VALUE, Goal
 from vbomi.study.ledger import Ledger
 from vbomi.study.outcome import Outcome
 from vbomi.study.sheet import Sheet
 from vbomi.study.store import FILE_NAME, Event, Store
-from vbomi.study.study import Study, adding, telling
+from vbomi.study.study import Study, adding, supplementing, telling
+from vbomi.study.trial import Trial
 
 Results = list[tuple[Stored, Outcome]]
+PLAIN = Goal("minimize")
 
 
 @dataclass
@@ -31,17 +33,21 @@ def tell_table(study: Study, path: Path, replace: bool = False) -> Receipt:
     """A row with an id is that trial's result, and a row without one is a new trial."""
     receipt = Receipt()
     with located(str(path)):
-        sheet = Sheet(path, study.space)
+        sheet = Sheet(path, study.space, study.goal)
         with study.ledger.store.naming(), study.ledger.writing() as events:
             new: Results = []
+            begun: list[int] = []
             seen: dict[int, tuple[Stored, Outcome]] = {}
             for row in sheet.rows:
                 with located(f"row {row.number}"):
                     number = sheet.trial_id(row)
                     trial = None if number is None else study.find(number)
-                    outcome = sheet.outcome(row, known=trial.value if trial and not replace else None)
+                    outcome = sheet.results.outcome(row, known=None if replace else trial)
                     if outcome is None:
                         receipt.awaited += trial is None or trial.state == "pending"
+                        begun += [row.number] * (
+                            (trial is None or trial.state == "pending") and sheet.results.is_begun(row)
+                        )
                     elif trial is None:
                         new.append((sheet.params(row), outcome))
                     elif trial.state == "retracted" and trial.value == outcome.value and not replace:
@@ -50,10 +56,14 @@ def tell_table(study: Study, path: Path, replace: bool = False) -> Receipt:
                         stored, _ = seen[trial.id] = sheet.params(row, trial.stored), outcome
                         if edited := stored != trial.stored:
                             receipt.notes.append(_edit_note(study.space, trial.id, trial.stored, stored))
-                        events += telling(trial, outcome, replace, stored if edited else None)
+                        events += (told := telling(trial, outcome, replace, stored if edited else None))
+                        receipt.told += bool(told)
                     elif seen[trial.id] != (sheet.params(row, trial.stored), outcome):
                         raise UsageError(f"trial {trial.id} is in the file twice; for a replicate, leave the id empty")
-            receipt.told, receipt.known = len(events), len(seen) - len(events)
+            receipt.known = len(seen) - receipt.told
+            if begun and len(study.goal.names) > 1:
+                needed = ", ".join(study.goal.names)
+                receipt.notes.append(f"Rows {begun!s:.100} wait until they have all of {needed:.200}, or 'failed'.")
             events += _additions(study, new, receipt)
     return receipt
 
@@ -65,20 +75,20 @@ def add_results(study: Study, results: Results) -> Receipt:
     return receipt
 
 
-def read_results(source: Path, space: Space, value: str = "value") -> Results:
+def read_results(source: Path, space: Space, value: str = VALUE, goal: Goal = PLAIN) -> Results:
     """From a table or a run directory."""
     with located(str(source)):
         if source.is_dir() or source.name == FILE_NAME:
-            return _run_results(source if source.is_dir() else source.parent, space)
-        sheet, results = Sheet(source, space, value), []
+            return _run_results(source if source.is_dir() else source.parent, space, goal)
+        sheet, results = Sheet(source, space, goal, value), []
         for row in sheet.rows:
             with located(f"row {row.number}"):
-                if (outcome := sheet.outcome(row)) is not None:
+                if (outcome := sheet.results.outcome(row)) is not None:
                     results.append((sheet.params(row), outcome))
         return results
 
 
-def _run_results(directory: Path, space: Space) -> Results:
+def _run_results(directory: Path, space: Space, goal: Goal) -> Results:
     if not (directory / FILE_NAME).exists():
         raise UsageError(f"there is no {FILE_NAME} in this folder")
     ledger, description = Ledger(Store(directory, first={}), space), space.describe()
@@ -87,25 +97,34 @@ def _run_results(directory: Path, space: Space) -> Results:
         raise UsageError(f"that study has no {', '.join(sorted(missing)):.200}; {advice}")
 
     def narrowed(stored: Stored) -> Stored:
-        return {name: stored[name] for name in description} if isinstance(stored, dict) else stored
+        return {name: stored[name] for name in description if name in stored} if isinstance(stored, dict) else stored
 
-    return [(narrowed(t.stored), Outcome(t.value, t.error, t.outputs)) for t in ledger.trials if t.finished]
+    def outcome(trial: Trial) -> Outcome:
+        """That study may have optimised another of its outputs."""
+        value = None if goal.names[0] in trial.outputs else trial.value
+        return goal.judge(Outcome(value, trial.error, trial.outputs), None)
+
+    return [(narrowed(trial.stored), outcome(trial)) for trial in ledger.trials if trial.finished]
 
 
 def _additions(study: Study, results: Results, receipt: Receipt) -> list[Event]:
     """Equal rows within one file are replicates; a row that an earlier file brought is not new."""
-    events, occurrences = [], Counter[str]()
+    events, supplements, unmatched = [], [], dict[str, list[Trial]]()
     for stored, outcome in results:
         source = hashlib.sha256(json.dumps([stored, outcome.value], sort_keys=True).encode()).hexdigest()[:20]
-        occurrences[source] += 1
-        if occurrences[source] > study.ledger.imported[source]:
+        earlier = unmatched.setdefault(source, list(study.ledger.imported.get(source, ())))
+        needed = {name: outcome.outputs[name] for name in study.goal.names if name in outcome.outputs}
+        if trial := next((one for one in earlier if all(one.outputs.get(k, v) == v for k, v in needed.items())), None):
+            earlier.remove(trial)
+            supplements += supplementing(trial, outcome)
+        else:
             events.append({**adding(stored, outcome), "source": source})
     receipt.added, receipt.known = len(events), receipt.known + len(results) - len(events)
     if outside := sum(not study.space.contains(event["params"]) for event in events):
         receipt.notes.append(
             f"{outside} of the new rows lie outside the space: they inform the model, but cannot be best."
         )
-    return events
+    return supplements + events
 
 
 def _edit_note(space: Space, trial_id: int, asked: Stored, run: Stored) -> str:

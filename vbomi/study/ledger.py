@@ -1,12 +1,15 @@
 """The state that a study's events add up to. docs/storage.md lists the events."""
 
-from collections import Counter
+import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from vbomi.errors import StoreError
 from vbomi.space.base import Description, Space, Stored
+from vbomi.study.goal import Goal
+from vbomi.study.scope import Scope
 from vbomi.study.store import Event, Store
 from vbomi.study.trial import Origin, Trial
 
@@ -21,14 +24,16 @@ class Ledger:
 
     def __init__(self, store: Store, space: Space) -> None:
         self.store, self.space = store, space
+        self.goal = Goal("minimize")  # until `view`
         self.latest = 0  # the number of the last event read
         self.charter: Event = {}
         self.description: Description = {}  # the space as it was last asked from
+        self.constraints: list[str] = []  # likewise
         self.objective: str | None = None
         self.trials: list[Trial] = []
         self.pending: dict[int, Trial] = {}
         self.queue: list[Stored] = []
-        self.imported: Counter[str] = Counter()
+        self.imported = defaultdict[str, list[Trial]](list)  # by their rows' fingerprints
         self.twins: list[tuple[Trial, Trial]] = []  # trials and their near repeats, which show any noise
         self.asked = 0
         self.epoch = 0
@@ -42,6 +47,12 @@ class Ledger:
         if self._results is None:
             self._results = sorted((t for t in self.trials if t.finished), key=lambda trial: trial.finished_at)
         return self._results
+
+    def view(self, scope: Scope) -> None:
+        """Judge the trials by this space and goal, which may rest on what the events have said."""
+        self.space, self.goal = scope
+        for trial in self.trials:
+            trial.space, trial.goal = scope
 
     def sync(self) -> None:
         """Read what this or any other process has committed."""
@@ -72,6 +83,10 @@ class Ledger:
         match event["kind"]:
             case "create":
                 self.charter, self.description = event, event["space"]
+                self.constraints = event.get("constraints", [])
+            case "constraints":
+                self.constraints = event["constraints"]
+                self._begin_epoch()
             case "space":
                 self.description = event["space"]
                 self.queue = list(event["queue"])
@@ -87,9 +102,11 @@ class Ledger:
             case "tell":
                 self._tell(self.trials[event["id"]], event)
             case "add":
-                self._finish(self._new_trial("add", event["params"]), event)
+                self._finish(trial := self._new_trial("add", event["params"]), event)
                 if "source" in event:
-                    self.imported[event["source"]] += 1
+                    self.imported[event["source"]].append(trial)
+            case "outputs":
+                self.trials[event["id"]].outputs |= event["outputs"]
             case "retract":
                 self.trials[event["id"]].state = "retracted"
                 self.pending.pop(event["id"], None)
@@ -106,7 +123,7 @@ class Ledger:
     def _ask(self, event: Event) -> None:
         first = len(self.trials) + event["queued"]
         for stored in event["params"]:
-            self._new_trial(event["origin"], stored)
+            self._new_trial(event["origin"], stored).started = _time_of(event)
         self.asked += len(event["params"])
         del self.queue[: event["queued"]]
         if "twin_of" in event:
@@ -123,7 +140,7 @@ class Ledger:
         self._finish(trial, event)
 
     def _new_trial(self, origin: Origin, stored: Stored) -> Trial:
-        trial = Trial(len(self.trials), origin, self.space, stored)
+        trial = Trial(len(self.trials), origin, self.space, self.goal, stored)
         self.trials.append(trial)
         self.pending[trial.id] = trial
         return trial
@@ -131,10 +148,16 @@ class Ledger:
     def _finish(self, trial: Trial, event: Event) -> None:
         trial.value, trial.error, trial.finished_at = event["value"], event["error"], self.latest
         trial.outputs = event.get("outputs", {})
-        trial.state = "failed" if trial.value is None else "done"
+        trial.state = "done" if trial.error is None else "failed"
+        trial.started, trial.ended = event.get("ran") or (trial.started, trial.ended or _time_of(event))
         self.pending.pop(trial.id, None)
         if self._results is not None:
             self._results.append(trial)
 
     def _begin_epoch(self) -> None:
         self.epoch, self.asks, self._results = self.latest, [], None
+
+
+def _time_of(event: Event) -> float:
+    """An event that was written just now has its time only on disk."""
+    return float(event.get("time") or time.time())

@@ -19,6 +19,7 @@ class Outcome:
     error: str | None = None
     outputs: dict[str, Any] = field(default_factory=dict)
     exception: BaseException | None = field(default=None, compare=False)  # for its traceback; never stored
+    ran: tuple[float, float] | None = field(default=None, compare=False)  # Unix times of its start and its end
 
     @classmethod
     def of(cls, result: Any) -> "Outcome":
@@ -39,7 +40,8 @@ class Outcome:
 
     def stored(self) -> dict[str, Any]:
         """The fields of an event."""
-        return {"value": self.value, "error": self.error, **({"outputs": self.outputs} if self.outputs else {})}
+        optional = {"outputs": self.outputs, "ran": self.ran}
+        return {"value": self.value, "error": self.error, **{key: one for key, one in optional.items() if one}}
 
 
 def strict_json(value: Any) -> Any:

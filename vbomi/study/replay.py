@@ -10,6 +10,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib.metadata import version
 
 import numpy as np
@@ -22,7 +23,6 @@ from vbomi.methods.settings import Plan, Settings
 from vbomi.space.base import Stored
 from vbomi.space.product import Product
 from vbomi.study import snapshot
-from vbomi.study.goal import Goal
 from vbomi.study.ledger import Ledger
 from vbomi.study.trial import Trial
 
@@ -37,7 +37,6 @@ class ReplayBuffer:
         self.ledger, self.space = ledger, ledger.space
         self.settings, self.plan = settings, plan
         self._seed = ledger.charter["seed"]
-        self._sign = 1 if Goal.of(ledger.charter["direction"]).direction == "minimize" else -1
         # A snapshot serves only the code and the coordinates that wrote it.
         self._stamp = f"{version('vbomi')} {zlib.crc32(json.dumps(self.space.describe()).encode())}"
         self._epoch: int | None = None  # None while the method is unbuilt, or was left half-way by an error
@@ -99,7 +98,15 @@ class ReplayBuffer:
         self._pending: dict[int, Trial] = {}
         with self._working(), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(np.random.default_rng(self._seed).integers(2**63)))
-            self.method: Method = self.settings.build(domain_of(self.space), self.plan)
+            self.method: Method = self._new_method()
+
+    def _new_method(self) -> Method:
+        build = partial(self.settings.build, domain_of(self.space), self.plan)
+        if self.plan.plain:
+            return build()
+        from vbomi.methods.steering import steered
+
+        return steered(build)
 
     def _restore(self) -> None:
         if (saved := self.ledger.store.load_snapshot()) is None:
@@ -130,8 +137,10 @@ class ReplayBuffer:
         self._fed = end
         if finished:
             points = self._points([self._pending.pop(trial.id).stored for trial in finished])
-            values = [torch.nan if trial.value is None else self._sign * trial.value for trial in finished]
-            self.method.observe(History([trial.id for trial in finished], points, points.new_tensor(values)))
+            goal = self.ledger.goal
+            losses = points.new_tensor(goal.losses(finished))
+            outputs = None if self.plan.plain else torch.cat([losses, points.new_tensor(goal.violations(finished))], 1)
+            self.method.observe(History([trial.id for trial in finished], points, losses[:, 0], outputs))
 
     def _note_trials(self, stored: list[Stored]) -> None:
         if stored and isinstance(self.method.domain, DiscreteDomain):

@@ -1,6 +1,5 @@
-"""Reads a table's rows as results: which trial, which params, and what outcome."""
+"""Reads a table's rows as trials: which one, and with which params."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
@@ -8,24 +7,26 @@ from pathlib import Path
 from typing import Any
 
 from vbomi.errors import UsageError, hint, located
+from vbomi.space import Named
 from vbomi.space.base import Space, Stored
-from vbomi.study.outcome import Outcome
-from vbomi.tables.cells import Cell, is_rounding, readings, text_of
+from vbomi.study.columns import ResultColumns
+from vbomi.study.goal import VALUE, Goal
+from vbomi.tables.cells import Cell, is_faithful, is_rounding, readings, text_of
 from vbomi.tables.reading import Row, Table, folded, is_blank, read_table
 
-FAILURE = re.compile(r"#[\w/]+[!?]?|err:\d+|[+-]?(nan|inf|infinity)|fail|failed|failure|error")
-FAITHFUL_DIGITS = 3  # a cell that keeps this many digits of a number is that number, rounded by a spreadsheet
-NEGLIGIBLE_SHIFT = 1e-3  # of a parameter's range: so is a shorter one that moves it by less
+NEGLIGIBLE_SHIFT = 1e-3  # of a parameter's range: a cell that is rounded by less than this keeps the asked number
 
 
 class Sheet:
-    def __init__(self, path: Path, space: Space, value: str = "value") -> None:
+    def __init__(self, path: Path, space: Space, goal: Goal, value: str = VALUE) -> None:
         self.space, self.columns = space, space.columns()
-        self.table = read_table(path, [value, "id", *self.columns])
+        self.table = read_table(path, [value, *goal.names, "id", *self.columns])
         self.rows = self.table.rows
-        self._value = self.table.required(value)
-        self._id, self._state = self.table.column("id"), self.table.column("state")
+        self._id = self.table.column("id")
         self._places = [self.table.column(name) for name in self.columns]
+        self.results = ResultColumns(self.table, goal, value, taken={self._id, *self._places})
+        declared = space.parameters if isinstance(space, Named) else {}
+        self._conditional = {name for name, parameter in declared.items() if parameter.when}
         self._options: dict[str, _Options | None] = {}
 
     def trial_id(self, row: Row) -> int | None:
@@ -36,13 +37,6 @@ class Sheet:
             raise UsageError(f"column id: expected a trial's number, got {cell!r}; leave it empty for a new row")
         return int(number)
 
-    def outcome(self, row: Row, known: float | None = None) -> Outcome | None:
-        """None while the result is awaited. A rounded copy of the `known` value is that value."""
-        state = "" if self._state is None else folded(str(row.cells[self._state]))
-        if state == "failed" and is_blank(row.cells[self._value]):
-            return Outcome(error="the row was marked failed")
-        return None if state == "retracted" else read_outcome(self.table, row, self._value, known)
-
     def params(self, row: Row, asked: Stored | None = None) -> Stored:
         """For a trial that was `asked`, a cell that is absent, empty or only rounded keeps the asked value."""
         before = None if asked is None else self.space.cells(asked)
@@ -50,6 +44,9 @@ class Sheet:
         for position, (name, place) in enumerate(zip(self.columns, self._places, strict=True)):
             if before is not None and (place is None or is_blank(row.cells[place])):
                 values.append(before[position])
+                continue
+            if name.partition("[")[0] in self._conditional and (place is None or is_blank(row.cells[place])):
+                values.append(None)
                 continue
             cell = row.cells[self.table.required(name)]
             with located(f"column {name}"):
@@ -66,11 +63,13 @@ class Sheet:
 
     def _edited(self, position: int, cell: Cell, before: list[Any]) -> Any:
         name, asked = self.columns[position], before[position]
+        if asked is None and name.partition("[")[0] in self._conditional:
+            return self._new(name, cell)
         if str(cell) == text_of(asked):
             return asked
         if (options := self._options_of(name)) is None:
             number = self.table.required_number(cell)
-            rounded = _is_faithful(number, asked) or self._barely_moves(position, number, before)
+            rounded = is_faithful(number, asked) or self._barely_moves(position, number, before)
             return asked if rounded else float(number)
         # A spreadsheet turns the text 010 into 10, and 0.057 into 0,057.
         if set(readings(cell).values()) & set(readings(text_of(asked)).values()):
@@ -92,18 +91,6 @@ class Sheet:
             values = self.space.options(name)
             self._options[name] = None if values is None else _Options(values, self.table)
         return self._options[name]
-
-
-def read_outcome(table: Table, row: Row, column: int, known: float | None = None) -> Outcome | None:
-    cell = row.cells[column]
-    if is_blank(cell):
-        return None
-    if FAILURE.fullmatch(folded(str(cell))):
-        return Outcome(error=f"the result was {str(cell).strip()}")
-    with located(f"column {table.headings[column].strip()}"):
-        if (number := table.number(cell)) is None:
-            raise UsageError(f"expected a number, 'failed' or an empty cell, got {cell!r:.80}")
-    return Outcome.of(known if known is not None and _is_faithful(number, known) else number)
 
 
 class _Options:
@@ -129,10 +116,3 @@ class _Options:
         if self.numeric or is_blank(cell):
             return float(self.table.required_number(cell))
         return str(cell).strip()
-
-
-def _is_faithful(shown: Decimal, exact: float) -> bool:
-    _, digits, exponent = shown.as_tuple()
-    # A whole number such as 105 was typed by someone, unless it is long enough to have lost its decimals.
-    enough = FAITHFUL_DIGITS if exponent else 2 * FAITHFUL_DIGITS
-    return len(digits) >= enough and is_rounding(shown, exact)

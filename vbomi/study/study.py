@@ -4,7 +4,7 @@ import json
 import operator
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,11 +14,13 @@ from vbomi.errors import StoreError, UsageError, located
 from vbomi.methods.registry import MethodLike, describe, settings_of
 from vbomi.methods.settings import Plan
 from vbomi.space import SpaceLike, as_space
-from vbomi.space.base import Stored
+from vbomi.space.base import Space, Stored
 from vbomi.study import charter, noise
-from vbomi.study.goal import Direction, Directions, Goal
+from vbomi.study.front import Front
+from vbomi.study.goal import Directions
 from vbomi.study.ledger import Ledger
 from vbomi.study.outcome import Outcome
+from vbomi.study.scope import Scope
 from vbomi.study.store import Event, Store
 from vbomi.study.trial import Origin, Trial
 from vbomi.validation import validated
@@ -32,7 +34,8 @@ class Study:
 
     A keyword that is left out takes its stored value. A new study defaults to the `auto` method, to minimising,
     and to a random seed. `budget` guides the choice of method, and does not limit `ask`. If results are
-    mappings of named outputs, `direction` names the one to optimise: `{"cost": "minimize"}`.
+    mappings of named outputs, `direction` names those to optimise: `{"cost": "minimize"}`. `constraints` are linear,
+    on parameters (`"a + 2*b <= 1"`) or on outputs (`"purity >= 95"`).
     """
 
     def __init__(
@@ -41,17 +44,20 @@ class Study:
         *,
         method: MethodLike | None = None,
         direction: Directions | None = None,
+        constraints: Sequence[str] | None = None,
         seed: int | None = None,
         budget: int | None = None,
         batch_size: int | None = None,
         directory: str | os.PathLike[str] | None = None,
     ) -> None:
+        terms = validated(
+            charter.Terms, {key: one for key, one in locals().items() if key in charter.Terms.model_fields}
+        )
         with located("space"):
             self.space = as_space(space)
-        keywords = {"method": method, "direction": direction, "seed": seed, "budget": budget, "batch_size": batch_size}
-        terms = validated(charter.Terms, keywords)
+        scope = Scope.of(self.space, terms.direction or "minimize", terms.constraints or [])
         folder = None if directory is None else Path(directory).expanduser().resolve()
-        self._open(Store(folder, charter.draft(self.space, terms)), terms)
+        self._open(Store(folder, charter.draft(scope, terms)), terms, scope)
 
     @classmethod
     def from_events(cls, space: SpaceLike, events: list[Event]) -> "Study":
@@ -63,7 +69,7 @@ class Study:
         study._open(store, charter.Terms())
         return study
 
-    def _open(self, store: Store, terms: charter.Terms) -> None:
+    def _open(self, store: Store, terms: charter.Terms, declared: Scope | None = None) -> None:
         self._terms, self.directory, self.ledger = terms, store.directory, Ledger(store, self.space)
         if charter.names_its_output(self.ledger.charter, terms):
             self._name_output()
@@ -72,16 +78,19 @@ class Study:
 
         self.uid: str = founding["uid"]
         self.seed: int = founding["seed"]
-        self.goal = Goal.of(founding["direction"])
-        self.direction: Direction = self.goal.direction
-        self.sign = 1 if self.direction == "minimize" else -1
+        self.constraints = self.ledger.constraints if terms.constraints is None else terms.constraints
+        if declared is None or terms.constraints is None or str(declared.goal.direction) != str(founding["direction"]):
+            declared = Scope.of(self.space, founding["direction"], self.constraints)
+        self.space, self.goal = declared
+        self.ledger.view(declared)
+        self.direction = self.goal.direction if self.goal.several else self.goal.objectives[self.goal.names[0]]
         self.method_name: str = founding["resolved"]["name"]
         self.batch_size: int = terms.batch_size or founding["batch_size"]
         self.budget = terms.budget
         self._description = self.space.describe()
         self.changes = charter.changes(self.ledger.description, self._description)
-        self._best: Trial | None = None
-        self._ranked = (0, 0)  # the epoch of `_best`, and how many of its results that covers
+        self.changes += charter.constraint_changes(self.ledger.constraints, self.constraints)
+        self._front, self._front_epoch = Front(self.goal), 0
 
     @property
     def trials(self) -> list[Trial]:
@@ -101,18 +110,37 @@ class Study:
 
     @property
     def best(self) -> Trial | None:
-        """The best result observed within today's space; of equals, the earliest."""
+        """The best feasible result within today's space; of equals, the earliest."""
+        if self.goal.several:
+            raise UsageError("with several objectives no trial is the best; `study.pareto` has the best trade-offs")
+        return next(iter(self.front.trials), None)
+
+    @property
+    def pareto(self) -> list[Trial]:
+        """The feasible results that no other beats in every objective, from the best in the first objective."""
+        with self.ledger.store.mutex:
+            front = self.front
+            return [front.trials[row] for row in front.losses[:, 0].argsort(stable=True)]
+
+    @property
+    def hypervolume(self) -> float:
+        """The volume, in the objectives' units, between `pareto` and `reference`."""
+        return self.front.hypervolume()
+
+    @property
+    def reference(self) -> dict[str, float]:
+        """The worst value of each objective that counts toward the hypervolume. Empty until a result is feasible."""
+        corner = front.reference * self.goal.signs if (front := self.front).trials else ()
+        return dict(zip(self.goal.objectives, map(float, corner), strict=False))
+
+    @property
+    def front(self) -> Front:
         with self.ledger.store.mutex:
             self.ledger.sync()
-            epoch, ranked = self._ranked
-            if epoch != self.ledger.epoch:
-                self._best, ranked = None, 0
-            for trial in self.ledger.results[ranked:]:
-                better = trial.state == "done" and (self._best is None or self._rank(trial) < self._rank(self._best))
-                if better and self.space.contains(trial.stored):
-                    self._best = trial
-            self._ranked = self.ledger.epoch, len(self.ledger.results)
-            return self._best
+            if self._front_epoch != self.ledger.epoch:
+                self._front, self._front_epoch = Front(self.goal), self.ledger.epoch
+            self._front.update(self.ledger.results)
+            return self._front
 
     def recommend(self) -> Trial | None:
         """The tried point that is expected to do best. It is `best`, unless the results are noisy."""
@@ -122,8 +150,8 @@ class Study:
         """`recommend()`'s trial, with the estimate of its value and of the noise."""
         if (best := self.best) is None:
             return None
-        done = [trial for trial in self.ledger.results if trial.state == "done"]
-        return noise.recommend(best, done, self.sign, self.ledger.twins)
+        feasible = [trial for trial in self.ledger.results if trial.feasible]
+        return noise.recommend(best, feasible, int(self.goal.signs[0]), self.ledger.twins)
 
     def ask(self, n: int | None = None, *, origin: Origin = "ask") -> list[Trial]:
         """`n` new trials, or a batch. A finite space that is used up gives fewer, then none."""
@@ -137,7 +165,7 @@ class Study:
             self._sync_space()
             first, queued = len(ledger.trials), ledger.queue[:count]
             event: Event = {"kind": "ask", "origin": origin, "after": ledger.latest}
-            twin_due = len(queued) < count and noise.twin_due(ledger.results, ledger.twins)
+            twin_due = len(queued) < count and not self.goal.several and noise.twin_due(ledger.results, ledger.twins)
             if twin_due and (best := self.best) and (twin := noise.twin_of(self.space, best.stored, ledger.twins)):
                 queued, event["twin_of"] = queued + twin, best.id
 
@@ -160,8 +188,10 @@ class Study:
             with self.ledger.writing() as events:
                 events += telling(found, outcome, replace)
         except StoreError as error:
-            error.add_note("These results were not saved. Put the lines in a file for `vbomi tell`:\nid,value")
-            error.add_note(f"{found.id},{'nan' if outcome.value is None else outcome.value}")
+            header, numbers = ",".join(["id", *self.goal.columns]), self.goal.numbers(outcome)
+            error.add_note(f"These results were not saved. Put the lines in a file for `vbomi tell`:\n{header}")
+            cells = ("nan" if outcome.error else numbers[name] for name in self.goal.columns)
+            error.add_note(",".join(map(str, [found.id, *cells])))
             raise
 
     def add(self, params: Any, value: Any) -> Trial:
@@ -174,9 +204,7 @@ class Study:
 
     def enqueue(self, params: Any) -> None:
         """Have `params` asked for next, unless the study holds them already."""
-        stored = self.space.dump(params)
-        if not self.space.contains(stored):
-            raise UsageError(f"{params!r:.200} is outside the space")
+        stored = within(self.space, params)
         with self.ledger.store.naming():
             self._sync_space()
             if self._new_among([stored], self.ledger.queue):
@@ -230,7 +258,8 @@ class Study:
                 # A study's file never gets a module imported by naming it.
                 raise UsageError(f"method: this study's is your own; to ask from it, pass method={text}")
             settings = settings_of(founding["resolved"])
-        return ReplayBuffer(self.ledger, settings, Plan(founding["batch_size"], founding["budget"]))
+        plan = Plan(founding["batch_size"], founding["budget"], len(self.goal.objectives), len(self.goal.constraints))
+        return ReplayBuffer(self.ledger, settings, plan)
 
     def _name_output(self) -> None:
         """A first run that left out the output's name, or misspelt it, got no result: it may be put right."""
@@ -241,34 +270,57 @@ class Study:
                 events.append({"kind": "goal", "direction": self._terms.direction})
 
     def _sync_space(self) -> None:
-        """Record a change of ranges or choices, and queue a first try of what it opens up."""
+        """Record a change of ranges, choices or constraints, and queue a first try of what it opens up."""
         ledger = self.ledger
         ledger.sync()
-        if ledger.description == self._description and list(ledger.description) == list(self._description):
+        same = ledger.description == self._description and list(ledger.description) == list(self._description)
+        if same and ledger.constraints == self.constraints:
             return
         queue = [stored for stored in ledger.queue if self.space.contains(stored)]
-        if best := self.best:
+        for best in self.pareto[:1]:
             queue += self._new_among(self.space.newly_reachable(ledger.description, best.stored), queue)
-        ledger.write({"kind": "space", "space": self._description, "queue": queue})
+        with ledger.writing() as events:
+            events.append({"kind": "space", "space": self._description, "queue": queue})
+            if ledger.constraints != self.constraints:
+                events.append({"kind": "constraints", "constraints": self.constraints})
 
     def _new_among(self, candidates: list[Stored], queue: list[Stored]) -> list[Stored]:
         held = queue + [trial.stored for trial in self.ledger.trials if trial.state != "retracted"]
         return [stored for stored in {json.dumps(one): one for one in candidates}.values() if stored not in held]
 
-    def _rank(self, trial: Trial) -> tuple[float, int]:
-        assert trial.value is not None
-        return self.sign * trial.value, trial.id
+
+def within(space: Space, params: Any) -> Stored:
+    if not space.contains(stored := space.dump(params)):
+        raise UsageError(
+            f"{params!r:.200} {'is outside the space' if space.satisfies(stored) else 'breaks a constraint'}"
+        )
+    return stored
 
 
 def telling(trial: Trial, outcome: Outcome, replace: bool, edited: Stored | None = None) -> list[Event]:
     """The event that gives `trial` this outcome, and perhaps other params; none if it has them already."""
-    if trial.finished and trial.value == outcome.value and outcome.outputs in ({}, trial.outputs) and edited is None:
-        return []
+    if trial.finished and edited is None and agrees(trial, outcome):
+        return supplementing(trial, outcome)
     if trial.state != "pending" and not replace:
-        held = f"has the value {trial.value}" if trial.state == "done" else f"is marked {trial.state}"
+        result = f"the outputs {trial.outputs!r:.200}" if trial.value == outcome.value else f"the value {trial.value}"
+        held = f"has {result}" if trial.state == "done" else f"is marked {trial.state}"
         raise UsageError(f"trial {trial.id} {held} already; to change it, use --replace or replace=True")
     edit = {} if edited is None else {"params": edited}
     return [{"kind": "tell", "id": trial.id, **outcome.stored(), **edit}]
+
+
+def agrees(trial: Trial, outcome: Outcome) -> bool:
+    """Whether the outcome is the trial's own, perhaps with fewer or more outputs."""
+    same = all(trial.outputs.get(name, output) == output for name, output in outcome.outputs.items())
+    return same and trial.value == outcome.value and (trial.error is None) == (outcome.error is None)
+
+
+def supplementing(trial: Trial, outcome: Outcome) -> list[Event]:
+    """The event that adds the outputs which `trial` lacks. If the search needs one of them, it starts afresh."""
+    if not (news := {name: output for name, output in outcome.outputs.items() if name not in trial.outputs}):
+        return []
+    needed = news.keys() & trial.goal.names[1:]
+    return [{"kind": "outputs", "id": trial.id, "outputs": news}, *[{"kind": "rebuild"}] * bool(needed)]
 
 
 def adding(stored: Stored, outcome: Outcome) -> Event:

@@ -1,6 +1,7 @@
 """A study in a few lines, for people."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from vbomi.study.trial import Trial
 
 MOST_LINES = 30  # of parameters; best.json has them all
 MOST_IDS = 20
+MOST_TRADE_OFFS = 10
 
 
 def summary(study: Study) -> str:
@@ -23,16 +25,45 @@ def summary(study: Study) -> str:
         lines.append(f"Last failure: trial {last.id}, {last.error:.300}")
     if pending := [str(trial.id) for trial in study.pending]:
         lines.append(f"Pending: {', '.join(pending[:MOST_IDS])}{', ...' * (len(pending) > MOST_IDS)}")
+    if study.constraints and states["done"]:
+        lines += _feasibility_lines(study)
+    return "\n".join([*lines, *(_front_lines(study) if study.goal.several else _best_lines(study))])
+
+
+def _feasibility_lines(study: Study) -> list[str]:
+    done = [trial for trial in study.ledger.results if trial.state == "done"]
+    if feasible := sum(trial.feasible for trial in done):
+        return [f"Feasible: {feasible} of {len(done)} results"]
+    met = (study.goal.violations(done) <= 0).sum(0)
+    counts = [f"  {one.text:.200}: met by {count}" for one, count in zip(study.goal.constraints, met, strict=True)]
+    return [f"Feasible: none of {len(done)} results", *counts[:MOST_LINES]]
+
+
+def _front_lines(study: Study) -> list[str]:
+    if not (pareto := study.pareto):
+        return ["Pareto front: none yet"]
+    shown = [pareto[row] for row in np.unique(np.linspace(0, len(pareto) - 1, MOST_TRADE_OFFS).round().astype(int))]
+    lines = [f"  trial {trial.id}: {_outputs(trial, study.goal.objectives)}" for trial in shown]
+    rest = [f"  ... and {len(pareto) - len(shown)} more between them"] * (len(pareto) > len(shown))
+    return [f"Pareto front: {len(pareto)} trials, with a hypervolume of {study.hypervolume:.6g}", *lines, *rest]
+
+
+def _outputs(trial: Trial, names: Iterable[str]) -> str:
+    return ", ".join(f"{name} = {_brief(trial.outputs[name])}" for name in names)
+
+
+def _best_lines(study: Study) -> list[str]:
     if (best := study.best) is None or (found := study.recommendation()) is None:
-        return "\n".join([*lines, "Best value: none yet"])
-    lines += [f"Best value: {best.value:.8g} (trial {best.id})", *params_lines(best)]
+        return ["Best value: none yet"]
+    constrained = f", with {_outputs(best, study.goal.names[1:]):.300}" if study.goal.names[1:] else ""
+    lines = [f"Best value: {best.value:.8g} (trial {best.id}){constrained}", *params_lines(best)]
     if found.noise:
         lines.append(
             f"The results are noisy, by about {found.noise:.2g}. "
             f"Recommended: trial {found.trial.id}, with an estimated value of {found.estimate:.6g}"
         )
         lines += [] if found.trial.stored == best.stored else params_lines(found.trial)
-    return "\n".join(lines)
+    return lines
 
 
 def params_lines(trial: Trial) -> list[str]:

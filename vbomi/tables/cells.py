@@ -10,6 +10,7 @@ from vbomi.errors import UsageError
 
 Cell = str | float  # CSV gives text; a workbook also gives numbers
 
+FAITHFUL_DIGITS = 3  # a cell that keeps this many digits of a number is that number, rounded by a spreadsheet
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _GROUP_MARKS = str.maketrans("\N{MINUS SIGN}", "-", " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\u2019")
 _SPELLINGS = {
@@ -69,3 +70,10 @@ def is_rounding(shown: Decimal, exact: float) -> bool:
     """Whether `exact` gives `shown` when it is rounded to as many places."""
     half_place = Decimal(5).scaleb(int(shown.as_tuple().exponent) - 1)
     return abs(Decimal(repr(exact)) - shown) <= half_place
+
+
+def is_faithful(shown: Decimal, exact: float) -> bool:
+    _, digits, exponent = shown.as_tuple()
+    # A whole number such as 105 was typed by someone, unless it is long enough to have lost its decimals.
+    enough = FAITHFUL_DIGITS if exponent else 2 * FAITHFUL_DIGITS
+    return len(digits) >= enough and is_rounding(shown, exact)

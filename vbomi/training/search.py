@@ -1,5 +1,6 @@
 """The LightningModule that a Trainer fits: one `training_step` is one iteration of the search."""
 
+import bisect
 import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from lightning.pytorch import LightningModule
 
 from vbomi.errors import UsageError
 from vbomi.methods.contract import Method
-from vbomi.study import exports
+from vbomi.study import exports, front
 from vbomi.study.store import FILE_NAME
 from vbomi.study.study import Study
 from vbomi.study.trial import Trial
@@ -84,6 +85,12 @@ class Search(LightningModule):
     def evaluated(self) -> list[Trial]:
         """The trials that runs have finished, in the order of their results."""
         return [trial for trial in self.study.ledger.results if trial.origin == "fit"]
+
+    def progress(self) -> list[tuple[int, float]]:
+        """The best value or the hypervolume, by the number of evaluations after which it had improved."""
+        ends = [trial.finished_at for trial in self.study.ledger.results if trial.origin != "add"]
+        steps = zip(*front.progress(self.study), strict=True)
+        return list({bisect.bisect(ends, trial.finished_at): figure for trial, figure in steps}.items())
 
     def diagnostics(self) -> dict[str, float]:
         return {} if self.method is None else self.method.diagnostics()

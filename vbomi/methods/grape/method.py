@@ -14,29 +14,45 @@ from vbomi_grape import search
 from vbomi_grape.kernels import KERNELS
 from vbomi_grape.loop import Loop
 from vbomi_grape.mixed import MixedLoop
+from vbomi_grape.settings import TrustExploitSettings
+from vbomi_grape.survey import Survey
 
 
 class GrapeMethod(Method):
     def __init__(self, settings: GRAPE, domain: Domain, plan: Plan) -> None:
         super().__init__(domain, plan)
-        kernel = KERNELS[settings.kernel]
-        stages = {role: stage.build() for role in STAGES if (stage := getattr(settings, role)) is not None}
-
-        def loop_on(part: search.Domain) -> Loop:
-            return Loop(
-                search.Search(part, kernel, settings.window_for(part.dim), settings.spread, settings.pictures), stages
-            )
-
+        self.settings, self.kernel = settings, KERNELS[settings.kernel]
+        # Its own steering replaces the default's survey and exploitation. Other forms are steered from outside.
+        self.needs_steering = not (settings.survey and isinstance(settings.exploit, TrustExploitSettings))
+        self.steers = not (plan.plain or self.needs_steering)
+        self.uses_autograd = False
         self.loop: Loop | MixedLoop
-        if isinstance(domain, DiscreteDomain) and settings.survey:
-            self.loop = MixedLoop(settings.survey, domain, kernel, loop_on)
+        if self.steers and (plan.objectives > 1 or isinstance(domain, DiscreteDomain)):
+            from vbomi_grape.tradeoffs import TradeoffSurvey
+
+            self.uses_autograd = True
+            survey = TradeoffSurvey(settings.steering, domain, self.kernel, (plan.objectives, plan.constraints))
+            self.loop = MixedLoop(survey, self._loop_on if plan.objectives == 1 else None)
+        elif isinstance(domain, DiscreteDomain) and settings.survey:
+            self.loop = MixedLoop(Survey(settings.survey, domain, self.kernel), self._loop_on)
         else:
-            self.loop = loop_on(domain)
-        self.uses_autograd = any(stage.uses_autograd for stage in stages.values())
+            self.loop = self._loop_on(domain)
+
+    def _loop_on(self, part: search.Domain) -> Loop:
+        settings, constraints = self.settings, self.plan.constraints * self.steers
+        stages = {role: stage.build() for role in STAGES if (stage := getattr(settings, role)) is not None}
+        if constraints and isinstance(settings.exploit, TrustExploitSettings):
+            from vbomi_grape.stages.constrained import ConstrainedExploit
+
+            stages["exploit"] = ConstrainedExploit(settings.exploit, settings.steering, part, self.kernel)
+        self.uses_autograd |= any(stage.uses_autograd for stage in stages.values())
+        window = settings.window_for(part.dim)
+        return Loop(search.Search(part, self.kernel, window, settings.spread, settings.pictures, constraints), stages)
 
     def observe(self, history: History) -> None:
+        others = None if history.outputs is None else self._here(history.outputs[:, 1:])
         with self._without_gradients():
-            self.loop.observe(history.ids, self._here(history.points), self._here(history.values))
+            self.loop.observe(history.ids, self._here(history.points), self._here(history.values), others)
 
     def propose(self, request: Request) -> Tensor:
         with self._without_gradients():

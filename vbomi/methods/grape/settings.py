@@ -78,6 +78,7 @@ class GRAPE(Settings):
     restart: SerializeAsAny[StageSettings] | None = stages.RestartSettings()
     pictures: stages.PictureSettings | None = stages.PictureSettings()  # None treats their pixels as any other inputs
     survey: stages.SurveySettings | None = stages.SurveySettings()  # of discrete spaces; None rounds a descent's points
+    steering: stages.SteeringSettings = stages.SteeringSettings()  # under constraints on outputs, or along a front
 
     @field_validator(*STAGES, mode="before")
     @classmethod

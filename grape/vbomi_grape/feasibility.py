@@ -1,0 +1,20 @@
+"""Orders results under constraints, which hold at 0 and below."""
+
+import torch
+from torch import Tensor
+
+
+def infeasibility(violations: Tensor) -> Tensor:
+    """0 for a feasible row, and infinite for one that was not measured. Constraints' units do not matter."""
+    excess = violations.clamp_min(0)
+    typical = violations.abs().where(violations != 0, torch.nan).nanmedian(0).values.nan_to_num(1.0)
+    broken = (excess > 0).any(1) * torch.finfo(excess.dtype).tiny
+    return ((excess / typical).log1p().sum(1) + broken).nan_to_num(torch.inf)
+
+
+def contenders(values: Tensor, violations: Tensor) -> Tensor:
+    """`values`, but NaN except in the feasible rows or, while there are none, the nearest to it."""
+    if not violations.numel():
+        return values
+    distances = infeasibility(violations).where(~values.isnan(), torch.inf)
+    return values.where(distances == distances.min(), torch.nan)

@@ -1,0 +1,128 @@
+"""A GP of several outputs at once. They share their lengthscales, so one factorisation serves them all.
+
+Shapes: k outputs.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from vbomi_grape.kernels import Kernel, squared_distances
+from vbomi_grape.posterior import LEAST_VARIANCE, Design, cholesky, likelihood_slopes
+from vbomi_grape.refinement import ROUNDING
+from vbomi_grape.scales import Scales
+from vbomi_grape.search import Domain
+from vbomi_grape.settings import SteeringSettings
+from vbomi_grape.stateful import Stateful
+
+FARTHEST = 1e30  # in medians: keeps the squares of huge values finite
+NEWTON_STEPS = 4
+RIDGE = 1e-8  # for constraints whose gradients are parallel
+MOST_RESTORED = 32  # constraints, the most broken
+
+
+@dataclass(frozen=True)
+class Belief:
+    """About outputs that are warped, each by a map that keeps its sign."""
+
+    centre: Tensor
+    stretch: Tensor  # 1 / lengthscale, (d,)
+    design: Design
+    weights: Tensor  # (n, k)
+    levels: Tensor  # (k,), as are the rest
+    spreads: Tensor  # the signals' deviations
+    units: Tensor
+    knees: Tensor
+
+    def warp(self, outputs: Tensor) -> Tensor:
+        return warped_outputs(outputs, self.units, self.knees)
+
+    def inputs(self, points: Tensor) -> Tensor:
+        return (points - self.centre) * self.stretch
+
+    def mean(self, points: Tensor) -> Tensor:
+        modelled = self.design.inputs[: len(self.weights)]
+        return torch.addmm(self.levels, self.design.kernel(self.inputs(points), modelled), self.weights)
+
+    def moments(self, points: Tensor) -> tuple[Tensor, Tensor]:
+        """The means and the deviations, (m, k)."""
+        cross = self.design.kernel(self.design.inputs, self.inputs(points))
+        share = (1 - self.design.whiten(cross).square().sum(0)).clamp_min(ROUNDING).sqrt()
+        return torch.addmm(self.levels, cross[: len(self.weights)].T, self.weights), share[:, None] * self.spreads
+
+    def jacobian(self, points: Tensor) -> Tensor:
+        """Of the means, (m, k, d)."""
+        inputs, modelled = self.inputs(points), self.design.inputs[: len(self.weights)]
+        pulls = self.design.kernel.slope(squared_distances(inputs, modelled))[:, None] * self.weights.T
+        return (pulls @ modelled - pulls.sum(2, keepdim=True) * inputs[:, None]) * self.stretch
+
+    def restore(self, points: Tensor, domain: Domain, caution: float) -> Tensor:
+        """Valid points nearby, at which every output is expected to be `caution` deviations below 0."""
+        active = None
+        for _ in range(NEWTON_STEPS):
+            means, deviations = self.moments(points)
+            excess = means + caution * deviations
+            if not (excess > 0).any():
+                break
+            active = (excess > 0) if active is None else active | (excess > 0)
+            points = domain.project(points - self._correction(points, excess, active))
+        return points
+
+    def _correction(self, points: Tensor, excess: Tensor, active: Tensor) -> Tensor:
+        """The shortest step that would undo the `active` excesses, and that no face of the cube blocks."""
+        columns = excess.amax(0).topk(min(MOST_RESTORED, excess.shape[1])).indices
+        slopes, excess = (self.jacobian(points) * active[..., None])[:, columns], (excess * active)[:, columns, None]
+        uphill = (slopes * excess.clamp_min(0)).sum(1, keepdim=True)
+        slopes = slopes * ~(((points[:, None] <= 0) & (uphill > 0)) | ((points[:, None] >= 1) & (uphill < 0)))
+        norms = slopes.norm(dim=2, keepdim=True).clamp_min(ROUNDING)
+        slopes = slopes / norms
+        gram = slopes @ slopes.mT + RIDGE * torch.eye(len(columns)).to(points)
+        step = (slopes.mT @ torch.linalg.solve(gram, excess / norms))[..., 0]
+        # Beyond its data the model knows nothing.
+        extent = float(self.design.inputs.norm(dim=1).max())
+        return step * (extent / (step * self.stretch).norm(dim=1, keepdim=True).clamp_min(ROUNDING)).clamp_max(1)
+
+
+class OutputModel(Stateful):
+    """Keeps the hyperparameters from one fit to the next. Lengths count in the size of each fit's own window."""
+
+    def __init__(self, settings: SteeringSettings, domain: Domain, kernel: Kernel) -> None:
+        super().__init__()
+        self.kernel, self.scales = kernel, Scales(settings, domain)
+
+    def fit(self, points: Tensor, outputs: Tensor, centre: Tensor, steps: int, knees: tuple[float, ...]) -> Belief:
+        """Each output takes the likeliest of `knees`, in medians of its size, beyond which it grows as a logarithm."""
+        offsets = points - centre
+        zoom = self.scales.zoom(offsets)
+        sizes = outputs.abs()
+        units = sizes.where(sizes > 0, torch.nan).nanmedian(0).values.nan_to_num(1.0)
+        bends = outputs.new_tensor(knees)[:, None, None]
+        choices = warped_outputs(outputs, units, bends)
+        log_slopes = -torch.cosh(choices / bends).log().sum(1)
+        for step in range(max(steps, 1)):
+            stretch = zoom * self.scales.inputs(torch.ones_like(centre))
+            inputs, noise = offsets * stretch, self.scales.noise
+            squared = squared_distances(inputs, inputs)
+            design = Design(self.kernel, inputs, noise, cholesky(self.kernel.value(squared).fill_diagonal_(1 + noise)))
+            weights, levels, variances = _regress(design, choices)
+            best = (log_slopes - len(points) / 2 * variances.log()).argmax(0)
+            chosen = best, torch.arange(len(best), device=best.device)
+            weights, spreads = weights[:, *chosen], variances[chosen].sqrt()
+            if step < steps:
+                self.scales.climb(inputs, *likelihood_slopes(design, squared, weights / spreads))
+        return Belief(centre, stretch, design, weights, levels[chosen], spreads, units, bends.flatten()[best])
+
+
+def warped_outputs(outputs: Tensor, units: Tensor, knees: Tensor) -> Tensor:
+    return ((outputs / units).clamp(-FARTHEST, FARTHEST) / knees).asinh() * knees
+
+
+def _regress(design: Design, choices: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """For each of j warps of the outputs, (j, n, k): the weights, (n, j, k), and the likeliest levels and variances."""
+    columns = choices.transpose(0, 1)
+    solved = design.solve(torch.cat([columns.flatten(1), torch.ones_like(columns[:, 0, :1])], dim=1))
+    of_outputs, of_ones = solved[:, :-1].reshape(columns.shape), solved[:, -1, None, None]
+    levels = of_outputs.sum(0) / of_ones.sum()
+    weights = of_outputs - levels * of_ones
+    return weights, levels, ((columns - levels) * weights).mean(0).clamp_min(LEAST_VARIANCE)

@@ -1,0 +1,92 @@
+"""Exploitation under constraints on the outputs: the walk becomes a constrained minimisation on the models."""
+
+import math
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from vbomi_grape.kernels import Kernel
+from vbomi_grape.model import Model
+from vbomi_grape.outputs import Belief, OutputModel, warped_outputs
+from vbomi_grape.search import Domain, Search, inside_cube
+from vbomi_grape.settings import SteeringSettings, TrustExploitSettings
+from vbomi_grape.stage import Turn
+from vbomi_grape.stages.exploit import TrustExploit
+from vbomi_grape.subproblem import Subproblem
+
+
+class Merit(NamedTuple):
+    """The warped objective, plus a price on the most broken constraint."""
+
+    units: Tensor
+    knees: Tensor
+    prices: Tensor  # (c,)
+
+    def __call__(self, values: Tensor, warped_violations: Tensor) -> Tensor:
+        return values + (warped_violations * self.prices).amax(-1).clamp_min(0)
+
+
+class ConstrainedExploit(TrustExploit):
+    """A step is judged by its merit. It aims a little inside the constraints, by as much as their model is unsure."""
+
+    saved = (*TrustExploit.saved, "penalty", "merits")
+
+    penalty: float  # what breaking a constraint costs, in the gain from a step of that length
+    merits: dict[int, tuple[Any, ...]]  # a Merit's fields, by awaited trial
+
+    def __init__(
+        self, settings: TrustExploitSettings, steering: SteeringSettings, domain: Domain, kernel: Kernel
+    ) -> None:
+        self.steering = steering
+        super().__init__(settings)
+        self.constraints = OutputModel(steering, domain, kernel)
+
+    def reset(self) -> None:
+        super().reset()
+        self.penalty, self.merits = self.steering.penalties[1], {}
+
+    def run(self, search: Search, turn: Turn) -> Tensor | None:
+        model, steering = search.fitted_model, self.steering
+        rows = search.nearest(search.window)[0]
+        known = search.violations[rows].isfinite().all(1)
+        if known.sum() < 2:
+            return super().run(search, turn)
+        points, violations, search.paid = search.points[rows[known]], search.violations[rows[known]], 0.0
+        belief = self.constraints.fit(points, violations, search.iterate, steering.steps, steering.knees)
+        merit = self._merit(search, model, belief)
+        merits = merit(model.mean(points), belief.mean(points)).where(inside_cube(points), torch.inf)
+        if merits.min() < torch.inf:
+            search.iterate = search.domain.project(points[merits.argmin()].clone())
+        origin = search.iterate
+        end, multipliers = Subproblem(search.domain, model, belief, origin, search.radius).solve(steering.walk_steps)
+        least, most = steering.penalties
+        self.penalty = min(max(steering.safety * multipliers, math.sqrt(self.penalty * least)), most)
+        merit = self._merit(search, model, belief)
+        ends = torch.stack([origin, search.domain.project(end)])
+        start, best = merit(model.mean(ends), belief.mean(ends)).tolist()
+        query = belief.restore(ends[1:], search.domain, steering.caution)
+        gain = start - float(merit(model.mean(query), belief.mean(query)))
+        if gain < steering.kept_gain * (start - best):  # caution would cost most of the step
+            share = (1 - steering.kept_gain) * (start - best) / max(start - best - gain, 1e-300)
+            query = search.domain.project(ends[1:].lerp(query, min(max(share, 0), 1)))
+            gain = start - float(merit(model.mean(query), belief.mean(query)))
+        query = search.unvisited(query[~model.likely_to_fail(model.frame.inputs(query))])
+        if not gain > 0 or not len(query):
+            self._resize(search, self.settings.shrinkage)
+            return None
+        reach = float(torch.dist(*model.frame.inputs(ends))) * model.frame.length / search.radius
+        self._await(search, turn, query[0], start, gain, reach)
+        self.merits = {trial: self.merits.get(trial, tuple(merit)) for trial in self.awaited}
+        return query
+
+    def _merit(self, search: Search, model: Model, belief: Belief) -> Merit:
+        slope = float(model.gradient(search.iterate).mean.norm()) or 1.0
+        norms = belief.jacobian(search.iterate[None])[0].norm(dim=1)
+        return Merit(belief.units, belief.knees, self.penalty * slope / norms.clamp_min(1e-9))
+
+    def _merit_of(self, search: Search, trial: int, warped: Tensor, row: int) -> float:
+        if trial not in self.merits:
+            return float(warped)
+        merit = Merit(*self.merits.pop(trial))
+        return float(merit(warped, warped_outputs(search.violations[row], merit.units, merit.knees)))
