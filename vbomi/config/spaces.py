@@ -17,10 +17,12 @@ class Range(Record):
     step: Number | None = None
     integer: bool = False
     shape: tuple[Count, ...] | Count = ()
+    when: dict[str, Any] | None = None
 
 
 class Choices(Record):
     choices: list[Any]
+    when: dict[str, Any] | None = None
 
 
 class PoolSection(Record):
@@ -68,6 +70,7 @@ def _parameter(definition: Any) -> Real | Choice:
     if not isinstance(definition, dict):
         raise UsageError(f"expected {{low: ..., high: ...}} or {{choices: [...]}}, got {definition!r:.80}")
     if any(str(key).lower().startswith("cho") for key in definition):
-        return Choice(validated(Choices, definition).choices)
+        section = validated(Choices, definition)
+        return Choice(section.choices, when=section.when)
     fields = validated(Range, definition).model_dump(exclude_none=True)
     return Integer(**fields) if fields.pop("integer") else Real(**fields)

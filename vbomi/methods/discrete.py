@@ -9,19 +9,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vbomi.methods.domain import Domain
-from vbomi.space.base import Array, Space, Stored
+from vbomi.methods.domain import Domain, ProductDomain
+from vbomi.space.base import Array, Mask, Space, Stored
 from vbomi.space.pool import Pool
 from vbomi.space.product import Product
 
 SHORTLIST = 16  # a point that was already tried is replaced by the nearest of this many neighbours
 MOVES = (1, 2, 3, 6)  # how many parameters a neighbour changes; the later ones serve when the nearer are used up
 FINE_LEVELS = 50  # with more than this, a descent finds a stepped number sooner than a search of neighbours
+LOOSENED = 0.45  # of a step: a level that is this far off still rounds to itself, but gives way to a constraint
 ROWS_SURVEYED = 2000  # of a pool, to find which features are one-hot
 ROWS_AT_ONCE = 256  # bounds the table of distances from a batch to a pool
 
 
 class DiscreteDomain(Domain, ABC):
+    is_box = False
     fine: Tensor  # (d,), whether a coordinate is continuous, or has so many levels that it has a slope
     labels: Tensor  # (d,), whether it is one-hot or binary
     groups: Tensor  # (d,), the number of its parameter, which the coordinates of a choice share
@@ -42,34 +44,27 @@ class DiscreteDomain(Domain, ABC):
     def untried(self, at_most: int) -> int: ...
 
 
-class MixedDomain(DiscreteDomain):
-    """A product space with steps or choices. The product of their levels is never listed."""
+class MixedDomain(ProductDomain, DiscreteDomain):
+    """A product space with steps or choices. Its points are listed only under constraints or conditions."""
 
     def __init__(self, space: Product) -> None:
-        super().__init__(space.dim)
-        self.space = space
+        super().__init__(space)
         self.labels = torch.arange(space.dim) >= space.numeric.stop
         self.fine = ~self.labels
         self.fine[space.axes.stepped[space.axes.last_level < FINE_LEVELS]] = False
+        self.fine[space.axes.stepped[[at for at in space.parents if at < len(space.axes.stepped)]]] = False
         starts = ~self.labels
         starts[[block.start for block in space.blocks]] = True
         self.groups = starts.cumsum(0) - 1
         self._tried: set[bytes] = set()
-
-    def sample(self, count: int, rng: np.random.Generator) -> Tensor:
-        return self.project(super().sample(count, rng))
-
-    def project(self, points: Tensor) -> Tensor:
-        rows = points.numpy(force=True).reshape(-1, self.dim)
-        return points.new_tensor(self.space.with_levels(rows, self.space.levels_of(rows))).view_as(points)
+        self._size = space.size
 
     def near(self, point: Tensor, count: int, rng: np.random.Generator) -> Tensor:
         return point.new_tensor(self._near(point.numpy(force=True), count, rng, taken=set()))
 
     def mark(self, stored: Sequence[Stored]) -> None:
         points = self.space.encode([one for one in stored if self.space.contains(one)])
-        valid = self.space.with_levels(points, self.space.levels_of(points))
-        self._tried.update(map(_key, valid))
+        self._tried.update(map(_key, self.space.project(points)))
 
     def settle(self, points: Tensor, rng: np.random.Generator) -> list[Stored]:
         taken: set[bytes] = set()
@@ -82,7 +77,7 @@ class MixedDomain(DiscreteDomain):
         return self.space.decode(np.array(chosen))
 
     def untried(self, at_most: int) -> int:
-        return at_most if self.space.size is None else min(at_most, self.space.size - len(self._tried))
+        return at_most if self._size is None else min(at_most, self._size - len(self._tried))
 
     def _is_new(self, key: bytes, taken: set[bytes]) -> bool:
         return key not in self._tried and key not in taken
@@ -100,29 +95,50 @@ class MixedDomain(DiscreteDomain):
         """A choice moves to any other; a stepped number moves by a log-uniform number of levels."""
         sizes, copies, rows = self.space.level_counts, np.tile(point, (count, 1)), np.arange(count)
         origin = self.space.levels_of(point[None])
+        idle = self.space.idle_levels(origin)[0]
         for moves in MOVES:
             levels = np.tile(origin, (count, 1))
-            for axes in rng.integers(len(sizes), size=(moves, count)):
+            if idle.any():  # a move may wake them
+                levels[:, idle] = np.floor(rng.random((count, idle.sum())) * sizes[idle])
+            for axes in np.flatnonzero(~idle)[rng.integers((~idle).sum(), size=(moves, count))]:
                 size, current, draw = sizes[axes], levels[rows, axes], rng.random(count)
                 stepped = (current + rng.choice([-1, 1], count) * np.floor(size**draw)).clip(0, size - 1)
                 switched = (current + 1 + np.floor(draw * (size - 1))) % size
                 levels[rows, axes] = np.where(axes < len(self.space.axes.stepped), stepped, switched)
-            yield self.space.with_levels(copies, levels)
+            moved = self.space.with_levels(copies, levels)
+            yield self._made_valid(moved, levels == origin, rng) if self.space.region else moved
+
+    def _made_valid(self, points: Array, unmoved: Mask, rng: np.random.Generator) -> Array:
+        """Levels that were not moved make up for those that were: in some points a few, and in others most."""
+        axes = self.space.axes
+        numbers = axes.decode(points[:, self.space.numeric])
+        draws = rng.uniform(-1, 1, (len(points), len(axes.stepped)))
+        loose = unmoved[:, : len(axes.stepped)] & (rng.random(draws.shape) < rng.random((len(points), 1)))
+        numbers[:, axes.stepped] += LOOSENED * axes.step * draws * loose
+        points[:, axes.stepped] = axes.encode(numbers)[:, axes.stepped]
+        return self.space.project(points)
 
     def _sweep(self, point: Array, found: dict[bytes, Array], rng: np.random.Generator) -> Iterator[Array]:
         """The last resort: count upward from `point`, which meets an untried one within len(tried) steps."""
-        if self.space.size is None:
+        if self._size is None:
             if not found:
                 yield self.sample(SHORTLIST, rng).numpy()
             return
-        levels = self.space.levels_of(point[None]) + np.zeros((ROWS_AT_ONCE, 1))
-        for start in range(0, self.space.size, ROWS_AT_ONCE):
+        origin = self.space.levels_of(point[None])
+        for start in range(0, self._size, ROWS_AT_ONCE):
             if found:
                 return
-            carry, counted = np.arange(start, start + ROWS_AT_ONCE, dtype=float), levels.copy()
-            for axis, size in enumerate(self.space.level_counts):
-                carry, counted[:, axis] = np.divmod(levels[:, axis] + carry, size)
-            yield self.space.with_levels(np.tile(point, (ROWS_AT_ONCE, 1)), counted)
+            yield self.space.with_levels(np.tile(point, (ROWS_AT_ONCE, 1)), self._counted(origin, start))
+
+    def _counted(self, origin: Array, start: int) -> Array:
+        """The levels that come `start` and more places after `origin`, going round at the end."""
+        if not self.space.is_plain and (listed := self.space.listed) is not None:
+            first = start + abs(listed - origin).sum(1).argmin()
+            return listed.take(np.arange(first, first + ROWS_AT_ONCE), axis=0, mode="wrap")
+        carry, counted = np.arange(start, start + ROWS_AT_ONCE, dtype=float), origin.repeat(ROWS_AT_ONCE, 0)
+        for axis, size in enumerate(self.space.level_counts):
+            carry, counted[:, axis] = np.divmod(counted[:, axis] + carry, size)
+        return counted
 
 
 class PoolDomain(DiscreteDomain):
@@ -132,13 +148,15 @@ class PoolDomain(DiscreteDomain):
         super().__init__(pool.dim)
         self._features = torch.from_numpy(pool.features)
         self.fine = torch.zeros(pool.dim, dtype=torch.bool)
-        self.labels, self.groups = _one_hot_runs(self._features[:: 1 + pool.size // ROWS_SURVEYED])
+        self.labels, self.groups = _one_hot_runs(self._features[:: 1 + pool.rows // ROWS_SURVEYED])
         self._half_norms = torch.linalg.vector_norm(self._features, dim=1).square() / 2
-        self._barred = torch.zeros_like(self._half_norms)  # infinite for a tried row
+        self._allowed = np.flatnonzero(pool.allowed)
+        self._half_norms[~pool.allowed] = torch.inf  # so no point is ever nearest to a row that breaks a constraint
+        self._barred = torch.where(self._half_norms.isinf(), torch.inf, 0).to(self._half_norms)  # and for a tried one
 
     def sample(self, count: int, rng: np.random.Generator) -> Tensor:
         rows = np.flatnonzero(self._barred.numpy() == 0)
-        rows = rows if len(rows) else np.arange(len(self._barred))
+        rows = rows if len(rows) else self._allowed
         return self._features[np.resize(rng.choice(rows, min(count, len(rows)), replace=False), count)].double()
 
     def project(self, points: Tensor) -> Tensor:
@@ -182,7 +200,9 @@ def domain_of(space: Space) -> Domain:
     if isinstance(space, Pool):
         return PoolDomain(space)
     assert isinstance(space, Product)
-    return MixedDomain(space) if len(space.level_counts) else Domain(space.dim, space.pictures())
+    if len(space.level_counts):
+        return MixedDomain(space)
+    return Domain(space.dim, space.pictures()) if space.is_plain else ProductDomain(space, space.pictures())
 
 
 def _key(point: Array) -> bytes:

@@ -6,12 +6,26 @@ from typing import Any
 import numpy as np
 
 from vbomi.errors import UsageError
+from vbomi.space import Choice, Named, Space
+
+
+def listed_in(space: Space) -> frozenset[str]:
+    """The parameters that make no array: conditional ones, and choices that are not numbers of one type."""
+    parameters = space.parameters if isinstance(space, Named) else {}
+    return frozenset(
+        name
+        for name, one in parameters.items()
+        if one.when or (isinstance(one, Choice) and {*map(type, one.values)} not in ({int}, {float}))
+    )
 
 
 def stack(params: list[Any], listed: frozenset[str] = frozenset()) -> Any:
-    """Numbers and arrays make an array, dicts a dict of columns, and anything else a list."""
-    if all(isinstance(one, Mapping) and one.keys() == params[0].keys() for one in params):
-        columns = {name: [one[name] for one in params] for name in params[0]}
+    """Numbers and arrays make an array, dicts a dict of columns, and anything else a list.
+
+    A `listed` column is always there, and always a list, with None for a point that lacks it.
+    """
+    if all(isinstance(one, Mapping) and one.keys() - listed == params[0].keys() - listed for one in params):
+        columns = {name: [one.get(name) for one in params] for name in dict.fromkeys([*params[0], *sorted(listed)])}
         return {name: column if name in listed else stack(column) for name, column in columns.items()}
     numeric = all(isinstance(one, int | float | np.ndarray) and np.shape(one) == np.shape(params[0]) for one in params)
     return np.array(params) if numeric else params

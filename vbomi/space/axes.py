@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from vbomi.space.base import Array
+from vbomi.space.base import Array, Indices
 
 FARTHEST = 100.0  # a value far outside its range is put this many widths away, so that distances stay finite
 EXACT_DECIMALS = 22  # 10**22 is the largest power of ten that a float64 holds exactly
@@ -15,6 +15,7 @@ class Axes:
 
     def __init__(self, low: Array, high: Array, log: Array, step: Array) -> None:
         self.low, self.high = low, high
+        self._definition = low, high, log, step
         self.log = np.flatnonzero(log)
         # A pinned number is a ladder with one level.
         step = np.where((low == high) & (step == 0), np.where(low == 0, 1, abs(low)), step)
@@ -22,6 +23,7 @@ class Axes:
         self.step = step[self.stepped]
         ladders = [_ladder(*axis) for axis in np.c_[low, high, step][self.stepped].tolist()]
         self.last_level, self._decimal_scale = np.array(ladders, dtype=float).reshape(-1, 2).T
+        self.pinned = np.isin(np.arange(len(low)), self.stepped[self.last_level == 0])
 
         start, end = low - step / 2, high.copy()
         end[self.stepped] = low[self.stepped] + (self.last_level + 0.5) * self.step
@@ -33,10 +35,23 @@ class Axes:
         with np.errstate(over="ignore"):
             return ((self._scaled(numbers) - self._origin) / self._width).clip(-FARTHEST, FARTHEST)
 
-    def decode(self, points: Array) -> Array:
-        numbers: Array = self._origin + points.clip(0, 1) * self._width
+    def only(self, columns: Indices) -> "Axes":
+        return Axes(*(part[columns] for part in self._definition))
+
+    def unrounded(self, points: Array) -> Array:
+        numbers: Array = self._origin + points * self._width
         if len(self.log):
             numbers[..., self.log] = np.exp(numbers[..., self.log])
+        return numbers
+
+    def slopes(self, numbers: Array) -> Array:
+        """How fast each number grows with its coordinate."""
+        slopes = self._width + np.zeros_like(numbers)
+        slopes[..., self.log] *= numbers[..., self.log]
+        return slopes
+
+    def decode(self, points: Array) -> Array:
+        numbers = self.unrounded(points.clip(0, 1))
         if len(self.stepped):
             numbers[..., self.stepped] = self.at_levels(self.levels_of(numbers))
         # The faces of the cube are the bounds themselves, whatever the rounding above did.

@@ -6,16 +6,20 @@ point   a row of the unit cube, for the methods
 """
 
 import base64
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vbomi.constraints import Constraint
 from vbomi.errors import UsageError
 
 Array = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
 Stored = Any
 Description = dict[str, dict[str, Any]]
 
@@ -24,7 +28,12 @@ TRIAL_COLUMNS = ("id", "state", "value")
 
 class Space(ABC):
     dim: int
-    size: int | None  # how many points there are, if finitely many
+    constraints: Sequence[Constraint] = ()
+
+    @property
+    @abstractmethod
+    def size(self) -> int | None:
+        """How many points there are, if finitely many; under constraints or conditions, if few enough to list."""
 
     @abstractmethod
     def dump(self, params: Any) -> Stored:
@@ -39,7 +48,25 @@ class Space(ABC):
         """Points, (n, dim). Values outside today's ranges fall outside the cube."""
 
     @abstractmethod
-    def contains(self, stored: Stored) -> bool: ...
+    def contains(self, stored: Stored) -> bool:
+        """Whether it is within today's ranges, and satisfies the constraints."""
+
+    @abstractmethod
+    def satisfies(self, stored: Stored) -> bool:
+        """Whether the constraints hold."""
+
+    @abstractmethod
+    def _restrict(self) -> None:
+        """Make this fresh copy obey its `constraints`."""
+
+    def within(self, constraints: Sequence[Constraint]) -> Self:
+        """A copy that also obeys these constraints on its columns. They are no part of its description."""
+        if not constraints:
+            return self
+        restricted = copy.copy(self)
+        restricted.constraints = [*self.constraints, *constraints]
+        restricted._restrict()
+        return restricted
 
     @abstractmethod
     def describe(self) -> Description:
@@ -57,6 +84,10 @@ class Space(ABC):
     def from_cells(self, cells: Sequence[Any]) -> Stored:
         """The inverse of `cells`."""
 
+    def elements(self, name: str) -> list[str]:
+        """The columns that `sum(name)` adds up."""
+        return [name]
+
     def options(self, column: str) -> Sequence[Any] | None:
         """The values that a column holds, or None if it takes any number."""
         return None
@@ -72,6 +103,18 @@ def check_names(names: Iterable[Any]) -> None:
             raise UsageError(f"a parameter's name must be text, got {name!r}")
         if name.strip().lower() in TRIAL_COLUMNS:
             raise UsageError(f"{name}: this name is taken by a column of the trials table; choose another")
+
+
+def no_point_meets(constraints: Sequence[Constraint], conflict: Callable[[list[Constraint]], bool]) -> UsageError:
+    """Names only those that the conflict needs. Long runs of the others are dropped first."""
+    needed, run = list(constraints), len(constraints)
+    while run > 1:
+        run = (run + 1) // 2
+        for start in reversed(range(0, len(needed), run)):
+            if (rest := needed[:start] + needed[start + run :]) and conflict(rest):
+                needed = rest
+    texts = " and ".join(dict.fromkeys(f"{one.text!r:.200}" for one in needed))
+    return UsageError(f"no point of the space meets {texts:.600}; check the ranges and steps of the parameters named")
 
 
 def finite_array(value: Any, shape: tuple[int, ...]) -> Array:

@@ -41,16 +41,19 @@ class Box(Product):
         return self.axes.encode(np.array([unpack(one) for one in stored]).reshape(-1, self.dim))
 
     def decode(self, points: Array) -> list[Stored]:
-        return [pack(numbers) for numbers in self.axes.decode(points)]
+        return [pack(numbers) for numbers in self.numbers_at(points)]
 
     def contains(self, stored: Stored) -> bool:
-        return self.axes.contains(unpack(stored))
+        return self.axes.contains(unpack(stored)) and self.satisfies(stored)
 
     def describe(self) -> Description:
         return {"x": {"kind": f"{self.dim} bounds", "low": self.axes.low.tolist(), "high": self.axes.high.tolist()}}
 
     def columns(self) -> list[str]:
         return [f"x{axis}" for axis in range(self.dim)]
+
+    def elements(self, name: str) -> list[str]:
+        return self.columns() if name == "x" else [name]
 
     def cells(self, stored: Stored) -> list[Any]:
         return list(unpack(stored).tolist())
@@ -61,8 +64,15 @@ class Box(Product):
     def newly_reachable(self, before: Description, stored: Stored) -> list[Stored]:
         low, high, numbers = self.axes.low, self.axes.high, unpack(stored)
         old_low, old_high = np.clip(before["x"]["low"], low, high), np.clip(before["x"]["high"], low, high)
-        return [
+        variations = [
             pack(np.where(old == new, numbers, (old + new) / 2).clip(low, high))
             for old, new in ((old_low, low), (old_high, high))
             if (old != new).any()
         ]
+        return self.decode(self.encode(variations)) if self.constraints else variations
+
+    def _numbers_of(self, stored: Stored) -> Array:
+        return unpack(stored)
+
+    def _axes_by_column(self) -> dict[str, int]:
+        return {name: axis for axis, name in enumerate(self.columns())}

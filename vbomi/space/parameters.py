@@ -3,8 +3,9 @@
 import json
 import math
 import operator
-from collections.abc import Iterable, Set
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -15,22 +16,30 @@ from vbomi.errors import UsageError, located
 from vbomi.space.base import Stored, finite_array, pack, unpack
 
 LARGEST_INTEGER = 2**53  # float64 holds every whole number up to here
+ON_LEVEL = 1e-6  # of a step
+
+When = Mapping[str, Any] | None
 
 
 @dataclass(frozen=True)
 class Real:
-    """A number from `low` to `high`, or an array of them. With `step`, one of low, low + step, ..."""
+    """A number from `low` to `high`, or an array of them. With `step`, one of low, low + step, ...
+
+    With `when`, it exists only while each parameter named there has the value given, or one of a list of them.
+    """
 
     low: float
     high: float
     log: bool = False
     step: float | None = None
     shape: tuple[int, ...] = ()
+    when: When = field(default=None, kw_only=True, hash=False)
 
     def __post_init__(self) -> None:
-        for field in ("low", "high") if self.step is None else ("low", "high", "step"):
-            with located(field):
-                object.__setattr__(self, field, self._scalar(getattr(self, field)))
+        for key in ("low", "high") if self.step is None else ("low", "high", "step"):
+            with located(key):
+                object.__setattr__(self, key, self._scalar(getattr(self, key)))
+        object.__setattr__(self, "when", _checked_when(self.when))
         object.__setattr__(self, "shape", _checked_shape(self.shape))
         if self.low > self.high:
             raise UsageError(f"low ({self.low}) is above high ({self.high})")
@@ -48,6 +57,17 @@ class Real:
 
     def _scalar(self, value: Any) -> float:
         return float(finite_array(value, ()))
+
+    def index(self, value: Any) -> int | None:
+        """A stepped number's level; None for a value that is not one of today's."""
+        if self.step is None or not isinstance(value, int | float) or not self.low <= value <= self.high:
+            return None
+        level = (value - self.low) / self.step
+        return round(level) if abs(level - round(level)) < ON_LEVEL else None
+
+    def at(self, level: int) -> Stored:
+        number = Decimal(repr(self.low)) + level * Decimal(repr(self.step))
+        return min(self._scalar(float(number)), self.high)
 
     def dump(self, value: Any) -> Stored:
         return pack(finite_array(value, self.shape)) if self.shape else self._scalar(value)
@@ -91,8 +111,10 @@ class Choice:
     """One of several values with no order: text, numbers, booleans, None, or lists and dicts of those."""
 
     values: tuple[Any, ...]
+    when: When = field(default=None, hash=False)
 
-    def __init__(self, values: Iterable[Any]) -> None:
+    def __init__(self, values: Iterable[Any], *, when: When = None) -> None:
+        object.__setattr__(self, "when", _checked_when(when))
         if isinstance(values, str | Set) or not isinstance(values, Iterable):
             raise UsageError(f"choices must be a list, got {values!r:.80}")
         object.__setattr__(self, "values", tuple(v.item() if isinstance(v, np.generic) else v for v in values))
@@ -114,6 +136,9 @@ class Choice:
     def index(self, value: Any) -> int | None:
         """None for a value that is not on today's list."""
         return self._positions.get(_key(value))
+
+    def at(self, level: int) -> Stored:
+        return self.dump(self.values[level])
 
     def dump(self, value: Any) -> Stored:
         return json.loads(json.dumps(self.load(value.item() if isinstance(value, np.generic) else value)))
@@ -137,6 +162,12 @@ def _key(value: Any) -> str:
         return json.dumps(int(value) if whole else value, sort_keys=True, allow_nan=False)
     except (TypeError, ValueError):
         raise UsageError(f"the choice {value!r:.80} cannot be stored; list names, and look the objects up") from None
+
+
+def _checked_when(when: Any) -> When:
+    if when is not None and not isinstance(when, Mapping):
+        raise UsageError(f"when: expected parameters' names and values, as in {{'optimizer': 'sgd'}}, got {when!r:.80}")
+    return dict(when) if when else None
 
 
 def _checked_shape(shape: Any) -> tuple[int, ...]:

@@ -1,7 +1,10 @@
 """A finite list of candidates, each described by a row of features."""
 
+import functools
 import hashlib
 import json
+import math
+import numbers
 import operator
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -11,8 +14,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vbomi import limits
+from vbomi.constraints import Constraint
 from vbomi.errors import UsageError
-from vbomi.space.base import Array, Description, Space, Stored, check_names
+from vbomi.space.base import Array, Description, Mask, Space, Stored, check_names, no_point_meets
 
 ROWS_AT_ONCE = 4096  # bounds the float64 temporaries on a large pool
 CENTRED = 1e-4  # of its range: a mean this near 0 is no accident,
@@ -26,26 +30,29 @@ class Pool(Space):
     principal components are, keep their relative sizes.
     """
 
-    size: int
-
     def __init__(self, features: ArrayLike, items: Sequence[Any] | None = None) -> None:
         self.features = _unit_features(features)
-        self.size, self.dim = self.features.shape
+        self.rows, self.dim = self.features.shape
+        self.allowed = np.ones(self.rows, dtype=bool)  # by the constraints
         self.items = None if items is None else list(items)
-        if self.items is not None and len(self.items) != self.size:
-            raise UsageError(f"there are {len(self.items)} items but {self.size} rows of features")
+        if self.items is not None and len(self.items) != self.rows:
+            raise UsageError(f"there are {len(self.items)} items but {self.rows} rows of features")
         # Items that are dicts with the same keys get a column for each key.
         self.fields: list[str] = []
         if self.items and all(isinstance(i, Mapping) and i.keys() == self.items[0].keys() for i in self.items):
             self.fields = list(self.items[0])
             check_names(self.fields)
 
+    @property
+    def size(self) -> int:
+        return int(self.allowed.sum())
+
     def dump(self, params: Any) -> Stored:
         try:
-            row = operator.index(params) if self.items is None else self._rows[_key(params)]
+            row = operator.index(params) if self.items is None else self._rows_by_key[_key(params)]
         except (KeyError, TypeError):
             row = -1
-        if not 0 <= row < self.size:
+        if not 0 <= row < self.rows:
             raise UsageError(f"{params!r:.80} is not in the pool")
         return row
 
@@ -57,10 +64,36 @@ class Pool(Space):
         return self.features[list(stored)].astype(float)
 
     def contains(self, stored: Stored) -> bool:
-        return True
+        return self.satisfies(stored)
+
+    def satisfies(self, stored: Stored) -> bool:
+        return bool(self.allowed[stored])
+
+    def _restrict(self) -> None:
+        met = {id(constraint): self._meeting(constraint) for constraint in self.constraints}
+
+        def allowed(constraints: Sequence[Constraint]) -> Mask:
+            return functools.reduce(operator.and_, (met[id(constraint)] for constraint in constraints))
+
+        self.allowed = allowed(self.constraints)
+        if not self.allowed.any():
+            raise no_point_meets(self.constraints, lambda some: not allowed(some).any())
+
+    def _meeting(self, constraint: Constraint) -> Mask:
+        """A row that lacks one of its numbers does not meet it."""
+        places = {name: self.columns().index(name) for name in constraint.weights}
+        met = np.zeros(self.rows, dtype=bool)
+        for row in range(self.rows):
+            cells = self.cells(row)
+            values = {name: math.nan if cells[place] is None else cells[place] for name, place in places.items()}
+            for name, value in values.items():
+                if not isinstance(value, numbers.Real):
+                    raise UsageError(f"{constraint.text!r:.200}: {name} is not a number in row {row}: {value!r:.80}")
+            met[row] = all(map(math.isfinite, values.values())) and constraint.holds(values)
+        return met
 
     def describe(self) -> Description:
-        return {"pool": {"kind": f"{self.size} rows with fingerprint {self._fingerprint}"}}
+        return {"pool": {"kind": f"{self.rows} rows with fingerprint {self._fingerprint}"}}
 
     def columns(self) -> list[str]:
         return self.fields or ["row" if self.items is None else "item"]
@@ -74,12 +107,12 @@ class Pool(Space):
 
     def options(self, column: str) -> Sequence[Any] | None:
         if self.items is None:
-            return range(self.size)
+            return range(self.rows)
         values = (item[column] if self.fields else item for item in self.items)
         return list({_key(value): value for value in values}.values())
 
     @cached_property
-    def _rows(self) -> dict[str, int]:
+    def _rows_by_key(self) -> dict[str, int]:
         return {_key(item): row for row, item in enumerate(self.items or ())}
 
     @cached_property

@@ -1,14 +1,19 @@
-"""What spaces of independent parameters share."""
+"""What spaces of numbers and choices share."""
 
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from vbomi import limits
 from vbomi.space.axes import Axes
-from vbomi.space.base import Array, Space, Stored
+from vbomi.space.base import Array, Mask, Space, Stored
+from vbomi.space.lattice import branched
+from vbomi.space.region import Region, region_of
+
+INACTIVE = 0.5  # the coordinate of a number whose condition is not met; such a choice's are all 0
 
 
 class Product(Space):
@@ -16,6 +21,9 @@ class Product(Space):
 
     Its levels are its position on each stepped axis and then in each choice, counted from 0.
     """
+
+    region: Region | None = None
+    parents: Sequence[int] = ()  # the positions, among the levels, of the parameters that others depend on
 
     def __init__(self, axes: Axes, choice_sizes: Sequence[int] = ()) -> None:
         self.axes = axes
@@ -27,12 +35,83 @@ class Product(Space):
             self.dim += size
         limits.DIMENSIONS.check(self.dim)
         self.level_counts = np.r_[axes.last_level + 1, choice_sizes]
-        finite = len(axes.stepped) == len(axes.low)
-        self.size = math.prod(map(int, self.level_counts)) if finite else None
+        self._finite = len(axes.stepped) == len(axes.low)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has neither constraints nor conditions."""
+        return not (self.constraints or self.parents)
+
+    @property
+    def size(self) -> int | None:
+        if self._finite and self.is_plain:
+            return math.prod(map(int, self.level_counts))
+        return None if self.listed is None else len(self.listed)
+
+    @cached_property
+    def listed(self) -> Array | None:
+        """The levels of every valid point, if they are few."""
+        region, counts = self.region, self.level_counts
+        if not self._finite or (region and region.listed is None):
+            return None
+        levels = np.zeros((1, len(counts)))
+        if region and region.listed is not None:
+            levels = levels.repeat(len(region.listed), 0)
+            levels[:, region.columns] = region.listed
+        for position in dict.fromkeys([*self.parents, *np.flatnonzero(counts > 1)]):
+            if region and position in region.columns:
+                continue
+            last = (counts[position] - 1) * ~self.idle_levels(levels)[:, position]
+            if (branches := branched(np.zeros(len(levels)), last, len(counts))) is None:
+                return None
+            levels = levels[branches[0]]
+            levels[:, position] = branches[1]
+        return levels
 
     @abstractmethod
     def decode(self, points: Array) -> list[Stored]:
         """The nearest valid params to each point."""
+
+    @abstractmethod
+    def _numbers_of(self, stored: Stored) -> Array: ...
+
+    @abstractmethod
+    def _axes_by_column(self) -> dict[str, int]: ...
+
+    def _restrict(self) -> None:
+        self.region = region_of(self.axes, self._axes_by_column(), self.constraints)
+        vars(self).pop("listed", None)
+
+    def satisfies(self, stored: Stored) -> bool:
+        return self.region is None or self.region.holds(self._numbers_of(stored)[self.region.columns])
+
+    def numbers_at(self, points: Array) -> Array:
+        """The nearest valid numbers to each point."""
+        numbers = self.axes.decode(points[:, self.numeric])
+        if self.region:
+            numbers[:, self.region.columns] = self.region.nearest(points[:, self.region.columns])
+        return numbers
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        points = rng.random((count, self.dim))
+        if self.region:
+            points[:, self.region.columns] = self.region.sample(points[:, self.region.columns], rng)
+        return self.project(points)
+
+    def project(self, points: Array) -> Array:
+        if self.region:
+            axes, wanted, points = self.region.axes, points[:, self.region.columns], points.clip(0, 1)
+            numbers = self.region.nearest(wanted)
+            unmoved = numbers == axes.decode(wanted)
+            points[:, self.region.columns] = np.where(unmoved, wanted, axes.encode(numbers)).clip(0, 1)
+        return self.with_levels(points, self.levels_of(points)) if len(self.level_counts) else points.clip(0, 1)
+
+    def idle_coordinates(self, levels: Array) -> Mask:
+        """Which belong to inactive parameters, (n, dim)."""
+        return np.zeros((len(levels), self.dim), dtype=bool)
+
+    def idle_levels(self, levels: Array) -> Mask:
+        return self.idle_coordinates(levels)[:, [*self.axes.stepped, *(block.start for block in self.blocks)]]
 
     def pictures(self) -> list[tuple[int, tuple[int, ...]]]:
         """The first coordinate and the shape of each array whose last two axes are as long as a picture's."""
@@ -43,7 +122,7 @@ class Product(Space):
         return np.column_stack([stepped, *(points[:, block].argmax(1) for block in self.blocks)])
 
     def with_levels(self, points: Array, levels: Array) -> Array:
-        """Valid points that keep the continuous coordinates of `points`."""
+        """Points that keep the active continuous coordinates of `points`. Constraints are not looked at."""
         valid, stepped = points.clip(0, 1), self.axes.stepped
         numbers = np.tile(self.axes.low, (len(points), 1))
         numbers[:, stepped] = self.axes.at_levels(levels[:, : len(stepped)])
@@ -51,4 +130,6 @@ class Product(Space):
         valid[:, self.numeric.stop :] = 0
         ones = levels[:, len(stepped) :].astype(int) + np.array([block.start for block in self.blocks], dtype=int)
         np.put_along_axis(valid, ones, 1, axis=1)
+        if self.parents:
+            return np.where(self.idle_coordinates(levels), INACTIVE * (np.arange(self.dim) < self.numeric.stop), valid)
         return valid

@@ -4,6 +4,7 @@ A GP cannot tell noise from a rough objective: at a distance, ripples look rando
 ask of every study with a continuous parameter is a twin: the best point again, moved by a hair.
 """
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -18,6 +19,7 @@ from vbomi.study.trial import Trial
 TWIN_AFTER = 40  # results; in a shorter study one evaluation is too much to spend
 TWIN_EVERY, MOST_TWINS = 20, 4  # if the first shows noise, more tell its size
 TWIN_OFFSET = 1e-8  # of a range: a smooth objective barely changes, and the point is still a new one
+TWIN_AXES = 16  # tried in turn, until the constraints let one move
 WINDOW = 160  # results nearest the best, which the GP is fitted to
 OUTLYING = 30.0  # in medians above the best; such a value is a penalty, and is left out
 LENGTHS = 2.0 ** np.arange(-3, 4)  # tried in turn, in median distances between the results
@@ -50,13 +52,20 @@ def twin_due(results: Sequence[Trial], twins: Twins) -> bool:
 
 
 def twin_of(space: Space, stored: Stored, twins: Twins) -> list[Stored]:
-    """Empty in a space with no continuous parameter."""
+    """Empty where no continuous parameter is active and free to move."""
     if not isinstance(space, Product) or space.size is not None:
         return []
     point = space.encode([stored])
-    axis = np.setdiff1d(np.arange(space.numeric.stop), space.axes.stepped)[0]
-    point[0, axis] += math.copysign(TWIN_OFFSET * 2 ** len(twins), 0.5 - point[0, axis])  # unlike any earlier twin
-    return space.decode(point)
+    offset = TWIN_OFFSET * 2 ** len(twins)  # unlike any earlier twin
+    active = np.flatnonzero(~space.idle_coordinates(space.levels_of(point))[0, space.numeric])
+    for axis, way in itertools.product(np.setdiff1d(active, space.axes.stepped)[:TWIN_AXES], (1, -1)):
+        moved = point.copy()
+        moved[0, axis] += way * math.copysign(offset, 0.5 - point[0, axis])
+        twin = space.decode(moved)
+        # Constraints may push it back, or, if the best only just meets them, away.
+        if space.region is None or offset / 100 < abs(space.encode(twin) - point).max() < offset * 100:
+            return twin
+    return []
 
 
 def recommend(best: Trial, done: Sequence[Trial], sign: int, twins: Twins) -> Recommendation:

@@ -1,0 +1,260 @@
+"""The part of a space that linear constraints leave. They bind users' numbers, whatever the scale of an axis."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from vbomi.constraints import ROUNDING, Constraint
+from vbomi.errors import UsageError
+from vbomi.limits import Limit
+from vbomi.space.axes import FARTHEST, Axes
+from vbomi.space.base import Array, Mask, no_point_meets
+from vbomi.space.lattice import MOST_MOVES, Lattice
+from vbomi.space.polytope import Polytope
+from vbomi.space.uniform import Uniform
+
+WEIGHTS = Limit(4_000_000, "weights in the constraints on parameters (constraints x the parameters that they name)")
+NUMBERS_AT_ONCE = 2**22  # bounds the temporaries
+
+# These four are shares of the size of a constraint's terms.
+INSET = 1e-13  # kept clear of an inequality's bound, so that it holds in whatever order a user adds the terms up
+STRICT_INSET = 4 * ROUNDING
+TOLERANCE = 7e-14  # for the solver's error, and for DIGITS
+GRID_TOLERANCE = 1e-12  # steps cannot be moved aside, and 0.1 + 0.2 <= 0.3 must hold
+LONG_SUM = 1000  # terms, beyond which rounding grows
+DIGITS = 14  # of a projected number, so that a corner is the same point from wherever it is reached
+STIFF = 1e-3  # a stepped number that is on a level moves only if the others cannot make up for it
+EXACT_SEARCHES = 2  # in one call, as each costs milliseconds
+WINDOW = 16  # levels either way, within which such a search looks
+MOST_NODES, MOST_SECONDS = 2000, 20  # of one search
+
+
+def region_of(axes: Axes, places: Mapping[str, int], constraints: Sequence[Constraint]) -> "Region":
+    """`places` gives each name's axis."""
+    region = Region(axes, places, constraints)
+    if region.anchor is None:
+        raise no_point_meets(constraints, lambda some: Region(axes, places, some).anchor is None)
+    return region
+
+
+class Region:
+    """Its points and numbers have only the `columns` that the constraints name."""
+
+    def __init__(self, axes: Axes, places: Mapping[str, int], constraints: Sequence[Constraint]) -> None:
+        self.constraints = list(constraints)
+        self.names = sorted({name for one in constraints for name in one.weights}, key=places.__getitem__)
+        WEIGHTS.check(len(constraints) * len(self.names))
+        self.columns = np.array([places[name] for name in self.names])
+        self.axes = axes = axes.only(self.columns)
+        self.continuous = ~np.isin(np.arange(len(self.columns)), axes.stepped)
+        self._rows = np.array([[one.weights.get(name, 0.0) for name in self.names] for one in constraints])
+        self._bounds = np.array([one.bound for one in constraints])
+        self._equal, strict = (np.array([one.relation == mark for one in constraints]) for mark in ("==", "<"))
+        with np.errstate(over="ignore"):
+            sizes = abs(self._rows) @ np.maximum(abs(axes.low), abs(axes.high))
+        if not np.isfinite(sizes).all():
+            raise UsageError(f"{constraints[np.isfinite(sizes).argmin()].text!r:.200}: its terms are too large")
+
+        # A plain limit on one number narrows its range, and needs no row.
+        plain = np.array([[*map(abs, one.weights.values())] == [1] for one in constraints])
+        self.low, self.high = self._narrowed(np.flatnonzero(plain), strict)
+        units = np.where(sizes, sizes, 1)[~plain]
+        rows, equal, strict = self._rows[~plain] / units[:, None], self._equal[~plain], strict[~plain]
+        movable = (rows != 0) & (self.high > self.low)
+        smooth = (movable & self.continuous).any(1)
+        growth = np.maximum(1, movable.sum(1) / LONG_SUM)
+        self._tolerance = np.where(smooth, TOLERANCE, GRID_TOLERANCE) * growth
+        self._needed_inset = STRICT_INSET * strict
+        self._inset = self._needed_inset + INSET * growth * (smooth & ~equal)
+        grains = axes.slopes(self.low)
+        grains[axes.stepped] = axes.step
+        gaps = ROUNDING * strict * abs(rows * grains).min(1, where=movable, initial=1)  # for a < b, when both are 0
+        bounds = self._bounds[~plain] / units - gaps
+        self.polytope = Polytope(rows, bounds, equal, self.low, self.high, self._tolerance / 7)
+        self.lattice = Lattice(rows[:, axes.stepped] * axes.step, *map(axes.levels_of, (self.low, self.high)))
+        self.anchor = self._first_point() if (self.low <= self.high).all() else None
+
+    def holds(self, numbers: Array) -> bool:
+        values = dict(zip(self.names, numbers.tolist(), strict=True))
+        return all(constraint.holds(values) for constraint in self.constraints)
+
+    def nearest(self, points: Array) -> Array:
+        """The valid numbers nearest to each point; with steps, as near as a short search finds."""
+        numbers = self.axes.decode(points).clip(self.low, self.high)
+        outside = np.flatnonzero(~self._meets(numbers, self._inset))
+        for part in self._parts(len(outside)):
+            numbers[outside[part]] = self._projected(points[outside[part]])
+        if len(stuck := outside[~self._meets(numbers[outside], self._needed_inset)]):
+            numbers[stuck] = self._last_resort(numbers[stuck])
+        return numbers
+
+    def sample(self, points: Array, rng: np.random.Generator) -> Array:
+        """Of uniform `points`, those outside are drawn again from within. They still need projecting."""
+        numbers = self.axes.decode(points)
+        inside = self._meets(numbers, self._inset) & ((self.low <= numbers) & (numbers <= self.high)).all(1)
+        outside, points = np.flatnonzero(~inside), points.copy()
+        for rows in (outside[part] for part in self._parts(len(outside))):
+            if self.listed is None:
+                points[rows] = self.axes.encode(self._uniform.sample(len(rows), rng))
+            else:
+                points[rows] = self.axes.encode(self.axes.at_levels(rng.choice(self.listed, len(rows))))
+        return points
+
+    def limits(self, point: Array) -> tuple[Array, Array, Array]:
+        """Unit rows, and the least and the most of rows @ x, to first order about `point`."""
+        point = point.clip(0, 1)
+        numbers = np.where(self.axes.pinned, self.axes.low, self.axes.unrounded(point))
+        rows = self._rows * self.axes.slopes(numbers) * ~self.axes.pinned
+        most, norms = self._bounds - self._rows @ numbers + rows @ point, np.linalg.norm(rows, axis=1)
+        kept = norms > 0
+        most = most[kept] / norms[kept]
+        return rows[kept] / norms[kept, None], np.where(self._equal[kept], most, -np.inf), most
+
+    @cached_property
+    def listed(self) -> Array | None:
+        """The levels of every valid point, if they are few."""
+        if self.continuous.any():
+            return None
+        largest = self.polytope.sizes(np.maximum(abs(self.low), abs(self.high)))
+        levels = self.lattice.listed(*self._grid_limits(self._tolerance * largest, 0))
+        return None if levels is None else levels[self._meets(self.axes.at_levels(levels), self._inset)]
+
+    @cached_property
+    def _uniform(self) -> Uniform:
+        """A stepped number ranges over whole bins, or its first and last levels would be half as likely."""
+        polytope, half = self.polytope, np.zeros_like(self.low)
+        half[self.axes.stepped] = self.axes.step / 2
+        half[self.low == self.high] = 0
+        log = np.isin(np.arange(len(half)), self.axes.log)
+        low = np.where(log, np.maximum(self.low - half, self.low / 2), self.low - half)
+        return Uniform(
+            Polytope(polytope.rows, polytope.bounds, polytope.equal, low, self.high + half, polytope.precision), log
+        )
+
+    def _narrowed(self, plain: Array, strict: Mask) -> tuple[Array, Array]:
+        axes = self.axes
+        low, high = axes.low.copy(), axes.high.copy()
+        for row in plain:
+            axis = abs(self._rows[row]).argmax()
+            sign, bound = self._rows[row, axis], self._bounds[row]
+            if strict[row]:
+                gap = ROUNDING * axes.slopes(np.full_like(low, abs(bound)))[axis] * self.continuous[axis]
+                bound = np.nextafter(bound - gap, -np.inf)
+            if sign > 0 or self._equal[row]:
+                high[axis] = min(high[axis], sign * bound + 0.0)
+            if sign < 0 or self._equal[row]:
+                low[axis] = max(low[axis], sign * bound + 0.0)
+        first, last = (axes.levels_of(end.clip(axes.low, axes.high)).clip(0, axes.last_level) for end in (low, high))
+        first += axes.at_levels(first) < low[axes.stepped]
+        last -= axes.at_levels(last) > high[axes.stepped]
+        low[axes.stepped] = axes.at_levels(first)
+        high[axes.stepped] = np.where(first <= last, axes.at_levels(last), axes.low[axes.stepped] - axes.step)
+        return low, high
+
+    def _first_point(self) -> Array | None:
+        centre = np.full((1, len(self.low)), 0.5)
+        found = self._projected(centre)
+        if not self._meets(found, self._inset).all():
+            self._drop_needless_insets(found)
+        if self._meets(found, self._needed_inset).all():
+            return found
+        if self.listed is not None:
+            return self.axes.at_levels(self.listed[:1]) if len(self.listed) else None
+        return self._searched(found[0], np.inf)
+
+    def _drop_needless_insets(self, start: Array) -> None:
+        """An inequality that the others hold at its bound is an equality, and has no inside to aim for."""
+        rows = np.flatnonzero(self._inset > self._needed_inset)
+        if not self._meets(start, self._needed_inset).all():
+            return
+        for some in (rows[part] for part in self._parts(len(rows))):
+            insets = np.where(some[:, None] == np.arange(len(self._inset)), self._inset, self._needed_inset)
+            starts = start.repeat(len(some), 0)
+            tight = some[~self.polytope.nearest(starts, self.axes.slopes(starts), insets)[1]]
+            self._inset[tight] = self._needed_inset[tight]
+
+    def _meets(self, numbers: Array, inset: Array) -> Mask:
+        polytope, sizes = self.polytope, self.polytope.sizes(numbers)
+        excess = numbers @ polytope.rows.T - polytope.bounds + inset * sizes
+        met: Mask = (np.where(polytope.equal, abs(excess), excess) <= self._tolerance * sizes).all(1)
+        return met
+
+    def _parts(self, count: int) -> list[slice]:
+        rows, width = self.polytope.matrix.shape
+        size = max(1, NUMBERS_AT_ONCE // ((rows + 4) * max(width, 0 if self.continuous.all() else MOST_MOVES)))
+        return [slice(start, start + size) for start in range(0, count, size)]
+
+    def _projected(self, points: Array) -> Array:
+        """Project as if there were no steps, then round those, and let the continuous numbers make up for it."""
+        axes, stepped, inside = self.axes, self.axes.stepped, points.clip(0, 1)
+        numbers = axes.unrounded(inside)
+        scale = axes.slopes(numbers)
+        start = numbers + scale * (points - inside).clip(-FARTHEST, FARTHEST)
+        if len(stepped):
+            wanted = (start[:, stepped] - axes.low[stepped]) / axes.step
+            scale[:, stepped] *= np.where(abs(wanted - np.rint(wanted)) < 1e-6, STIFF, 1)
+            relaxed = self.polytope.nearest(start, scale * (self.high > self.low), self._needed_inset)[0]
+            sizes = self.polytope.sizes(relaxed) + abs(self.polytope.rows[:, stepped]) @ axes.step / 2
+            limits = self._grid_limits(self._tolerance / 2 * sizes, self._needed_inset * sizes)
+            wanted = (relaxed[:, stepped] - axes.low[stepped]) / axes.step
+            levels = self.lattice.rounded(wanted, (axes.step / scale[:, stepped]) ** 2, *limits)
+            start[:, stepped] = axes.at_levels(levels)
+        return self._completed(start, scale)
+
+    def _completed(self, start: Array, scale: Array) -> Array:
+        """Move the continuous numbers alone."""
+        if not self.continuous.any():
+            return start
+        scale = scale * (self.continuous & (self.high > self.low))
+        numbers, solved = self.polytope.nearest(start, scale, self._inset)
+        if not solved.all():
+            numbers[~solved] = self.polytope.nearest(start[~solved], scale[~solved], self._needed_inset)[0]
+        power = 10 ** (DIGITS - 1 - np.floor(np.log10(np.maximum(abs(numbers), 1e-200))))
+        moved = self.continuous & (self.low < numbers) & (numbers < self.high)
+        return np.where(moved, (np.rint(numbers * power) / power + 0.0).clip(self.low, self.high), numbers)
+
+    def _grid_limits(self, tolerance: Array, inset: Array | float) -> tuple[Array, Array]:
+        """What the levels may add to each row, given all that its continuous numbers could."""
+        rows, stepped = self.polytope.rows, ~self.continuous
+        ends = [rows * np.where(stepped, self.axes.low, end) for end in (self.low, self.high)]
+        least = np.where(self.polytope.equal, self.polytope.bounds - np.maximum(*ends).sum(1), -np.inf)
+        return least - tolerance, self.polytope.bounds - np.minimum(*ends).sum(1) + tolerance - inset
+
+    def _last_resort(self, numbers: Array) -> Array:
+        """The nearest of the valid points that are known, or that a few exact searches find."""
+        if self.listed is None:
+            found = [self._searched(one, WINDOW) for one in numbers[:EXACT_SEARCHES]]
+            known = np.vstack([one for one in (*found, self.anchor) if one is not None])
+        else:
+            known = self.axes.at_levels(self.listed)
+        points = self.axes.encode(known)
+        half_norms = np.vecdot(points, points) / 2
+        return known[[(half_norms - points @ point).argmin() for point in self.axes.encode(numbers)]]
+
+    def _searched(self, near: Array, window: float) -> Array | None:
+        """A valid point, (1, m), with levels within `window` of `near`'s, by mixed-integer programming."""
+        from scipy.optimize import milp  # slow to import, and seldom needed
+
+        axes, polytope, stepped = self.axes, self.polytope, self.axes.stepped
+        units, first, last = self.high - self.low, np.zeros_like(near), np.ones_like(near)
+        units[stepped], last[stepped] = axes.step, self.lattice.last - self.lattice.first
+        levels = axes.levels_of(near) - self.lattice.first
+        first[stepped], last[stepped] = np.maximum(levels - window, 0), np.minimum(levels + window, last[stepped])
+        rows = polytope.rows * units
+        norms = np.where(rows.any(1), abs(rows).max(1), 1)
+        # A strict bound is moved past the solver's own tolerance.
+        most = (polytope.bounds - polytope.rows @ self.low) / norms - 1e-5 * (self._needed_inset > 0)
+        found = milp(
+            np.zeros_like(near),
+            integrality=~self.continuous,
+            bounds=(first, last),
+            constraints=(rows / norms[:, None], np.where(polytope.equal, most, -np.inf), most),
+            options={"node_limit": MOST_NODES, "time_limit": MOST_SECONDS},
+        ).x
+        if found is None:
+            return None
+        start = (self.low + found * units).clip(self.low, self.high)[None]
+        start[:, stepped] = axes.at_levels(np.rint(found[stepped]) + self.lattice.first)
+        numbers = self._completed(start, units[None])
+        return numbers if self._meets(numbers, self._needed_inset).all() else None
