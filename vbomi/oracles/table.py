@@ -11,8 +11,8 @@ import numpy as np
 from vbomi import limits
 from vbomi.errors import UsageError, located
 from vbomi.space import Pool, Space
+from vbomi.study.columns import read_outcome
 from vbomi.study.imports import read_results
-from vbomi.study.sheet import read_outcome
 from vbomi.tables.columns import numbers_in, parameter_names, texts_in
 from vbomi.tables.reading import Row, Table, read_table
 

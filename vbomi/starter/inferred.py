@@ -16,7 +16,7 @@ from vbomi.config.schema import Config
 from vbomi.errors import UsageError, located
 from vbomi.options import Start
 from vbomi.starter.parameters import Guesses, guess
-from vbomi.study.sheet import read_outcome
+from vbomi.study.columns import read_outcome
 from vbomi.tables.columns import parameter_names
 from vbomi.tables.reading import Row, Table, folded, read_table
 from vbomi.validation import validated
