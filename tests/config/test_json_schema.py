@@ -56,6 +56,8 @@ objective: {command: [sim, 3, {rate}], timeout: 5}
 objective: {task: {name: ackley, dim: 3}}
 space: {a: [0, 1], b: {choices: [x, 1]}, c: {low: 1, high: 9, shape: [2, 2]}}
 space: [[0, 1], [2, 3]]
+space: {k: {choices: [x, z]}, a: {low: 0, high: 1, when: {k: x}}}
+{direction: {a: minimize, b: maximize}, constraints: purity >= 95}
 {gpus: 2, warm_start: c.yaml, direction: {cost: maximize}, logger: csv, trainer: {max_epochs: 3}}
 """
 BAD = """
@@ -65,6 +67,8 @@ budget: many
 timeout: -1
 retries: 101
 direction: up
+direction: {}
+constraints: [3]
 method: grap
 method: {window: 9}
 method: {name: grape, windw: 9}

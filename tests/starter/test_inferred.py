@@ -75,6 +75,32 @@ def test_the_user_has_the_last_word_on_a_column():
     assert (space["vial"]["low"], space["heat"]) == (5, {"choices": [60, 80, 85, 100, 120]})
 
 
+def test_several_results_and_a_conditional_parameter(cli):
+    rows = ["sgd,0.5,1,9", "adam,,2,8", "sgd,0.9,3,1", "lion,,4,5", "adam,,failed,"]
+    Path("old.csv").write_text("\n".join(["optimizer,momentum,loss,speed", *rows]))
+    assert cli("init", "--from=old.csv", "--minimize=loss", "--maximize=speed").status == 0
+    fields = yaml.read(Path("tune.yaml"))
+    assert fields["space"]["momentum"] == {"low": 0.5, "high": 0.9, "when": {"optimizer": ["sgd"]}}
+    assert fields["direction"] == {"loss": "minimize", "speed": "maximize"}
+    assert cli("ask", "-n", 1).out.startswith("id,optimizer,momentum,loss,speed\n")
+    assert "trial 0: loss = 1, speed = 9" in cli("status").out
+
+
+@pytest.mark.parametrize(
+    ("result", "other", "best"), [("value", "cost", "7 (trial 1)"), ("cost", "value", "5 (trial 0)")]
+)
+def test_a_studys_own_export(cli, result, other, best):
+    Path("old.csv").write_text("id,state,value,a,cost,error\n0,done,6,0.5,5,\n1,done,7,1.5,4,\n2,failed,,2.5,,oops\n")
+    cli("init", "--from=old.csv", "--maximize", result, "--ignore", other)
+    assert yaml.read(Path("tune.yaml"))["space"] == {"a": {"low": 0.5, "high": 2.5}}
+    assert cli("ask").err == "Imported 3 earlier results.\n"
+    assert best in cli("status").out
+
+
+def test_a_column_with_a_reserved_name_is_not_dropped_in_silence():
+    assert "Left out 'State'" in inferred("State,a,yield\nsolid,1,2\nmolten,4,5\n")[1]
+
+
 def test_a_column_that_may_be_another_measurement_is_pointed_out():
     assert "['purity'] come after the result" in inferred("a,yield,purity\n1,2,3\n4,5,6\n")[1]
     assert "come after" not in inferred("yield,a,b\n1,2,3\n4,5,6\n")[1]

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from pydantic_core import PydanticOmit
 
+from vbomi import limits
 from vbomi.comparison.plan import Case, Plan
 from vbomi.config.lightning import LOGGERS
 from vbomi.config.objectives import KINDS, ObjectiveSection
@@ -37,6 +38,7 @@ HOVER = {
     "pool": "A finite set of candidates, in place of a space.",
     "method": "A name, a module:Class, or a name with its settings beside it.",
     "direction": "minimize or maximize, alone or under the name of each output to optimise.",
+    "constraints": "Linear, on parameters (a + 2*b <= 1) or on outputs (purity >= 95).",
     "seed": "The same seed and settings give the same trials.",
     "budget": "The most evaluations, failures included. A larger one extends a finished run.",
     "batch_size": "Points in an iteration.",
@@ -118,6 +120,7 @@ class _Definitions:
         keys |= {
             "space": _shared("space"),
             "method": _either(self._method(), NULL),
+            "constraints": _either(TEXT, keys["constraints"]),
             "gpus": _either({"type": "integer", "minimum": 0}, keys["gpus"]),
             "warm_start": _either(TEXT, keys["warm_start"]),
             "executor": {"type": ["string", "object", "null"], "examples": ["dask"]},
@@ -125,6 +128,7 @@ class _Definitions:
             "logger": _either({"enum": [*LOGGERS, False, None]}, built),
             "callbacks": _either({"type": "array", "items": built}, NULL),
         }
+        keys["direction"] |= {"minProperties": 1, "maxProperties": limits.OBJECTIVES.most}
         keys |= {key: {**keys[key], "description": text} for key, text in HOVER.items()}
         return self.references[Config]
 

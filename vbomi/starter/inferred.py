@@ -15,15 +15,19 @@ from vbomi.config import yaml
 from vbomi.config.schema import Config
 from vbomi.errors import UsageError, located
 from vbomi.options import Start
+from vbomi.space.base import TRIAL_COLUMNS
 from vbomi.starter.parameters import Guesses, guess
 from vbomi.study.columns import read_outcome
+from vbomi.study.goal import VALUE
 from vbomi.tables.columns import parameter_names
 from vbomi.tables.reading import Row, Table, folded, read_table
 from vbomi.validation import validated
 
 OPENING = "# Each range is the one that was tried. Widen it, or add choices, at any time: no result is lost."
 PLAIN = re.compile(r"(?!(?i:true|false|null|y|n|yes|no|on|off)$)[A-Za-z][\w./-]*", re.ASCII)  # text in any YAML
-CLOSING = """
+CLOSING = """\
+# constraints: ["purity >= 95", "a + 2*b <= 1"]    # on other measurements, or on parameters
+
 # With no objective, `vbomi ask` and `vbomi tell` run the study from a spreadsheet. For `vbomi fit`, add:
 # objective: {python: "my_module:score"}
 # budget: 50
@@ -56,10 +60,12 @@ def infer(source: Path, columns: Columns, path: Path) -> tuple[str, list[str]]:
         rows = _finished(table, [*directions])
         names = parameter_names(table, [*directions, *columns.ignore])
         guesses = guess(table, rows, names, columns.choices, columns.keep)
+        guesses.left_out |= _reserved(table, [*directions, *columns.ignore])
         left_out = [f"Left out {name!r}: {reason}." for name, reason in guesses.left_out.items()]
         if not guesses.parameters:
             raise UsageError(" ".join(["no column is left for a parameter.", *left_out[:5]]))
-    text = _text(guesses, directions, os.path.relpath(source.resolve(), folder := path.resolve().parent))
+    relative = os.path.relpath(source.resolve(), folder := path.resolve().parent)
+    text = _text(guesses, _goal(table, directions, relative))
     limits.CONFIG_BYTES.check(len(text.encode()))
     config = validated(Config, {**yaml.parse(text), "directory": f"runs/{path.stem}"}, context=folder)
     count = len(Start(config, config.search_space).results)  # what is written has been seen to work
@@ -101,15 +107,29 @@ def _finished(table: Table, results: list[str]) -> list[Row]:
     return rows
 
 
-def _text(guesses: Guesses, directions: dict[str, str], source: str) -> str:
+def _reserved(table: Table, named: list[str]) -> dict[str, str]:
+    """Unless the table is vbomi's own export, such a column may well be a parameter."""
+    found = [heading.strip() for heading in table.headings if folded(heading) in TRIAL_COLUMNS]
+    if len(found) == len(TRIAL_COLUMNS):
+        return {}
+    return {name: "the name is vbomi's own, so a parameter needs another" for name in found if name not in named}
+
+
+def _goal(table: Table, directions: dict[str, str], source: str) -> dict[str, Any]:
+    """A warm start would read a lone result from a column called value, if there is one."""
+    (result, direction), *others = directions.items()
+    if others or table.column(VALUE) is None:
+        return {"direction": directions, "warm_start": source}
+    if folded(result) == VALUE:
+        return {"direction": direction, "warm_start": source}
+    return {"direction": directions, "warm_start": {"path": source, "value": result}}
+
+
+def _text(guesses: Guesses, goal: dict[str, Any]) -> str:
     lines = [OPENING, "space:"]
     lines += [f"  {_inline(name)}: {_inline(definition)}" for name, definition in guesses.parameters.items()]
     lines += [f"  # {_inline(name)} is left out: {reason}" for name, reason in guesses.left_out.items()]
-    (result, direction), *others = directions.items()
-    fields: dict[str, Any] = {"direction": direction, "warm_start": {"path": source, "value": result}}
-    if others:
-        fields = {"direction": directions, "warm_start": source}
-    return "\n".join([*lines, "", *(f"{key}: {_inline(value)}" for key, value in fields.items()), CLOSING])
+    return "\n".join([*lines, "", *(f"{key}: {_inline(value)}" for key, value in goal.items()), CLOSING])
 
 
 def _inline(value: Any) -> str:

@@ -12,6 +12,7 @@ direction: minimize    # or maximize; {loss: minimize} if the objective returns 
 budget: 40             # evaluations; raise it and run again to go on
 seed: 0
 
+# constraints: ["layers + 10*dropout <= 9"]    # on parameters, or on named outputs
 # workers: 4              # evaluate several points at once
 # timeout: 600            # seconds for one evaluation
 # warm_start: old.csv     # earlier results: a column for each parameter, and one called value
