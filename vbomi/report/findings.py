@@ -19,6 +19,7 @@ from vbomi.study.trial import Trial
 MOST_TRIALS = 1_000  # in a figure or the table
 MOST_NUMBERS = 4_000_000  # trials times parameters, which allows fewer trials in a very wide space
 BEST_PART, FIRST_PART = 4, 10  # one in so many of them is among the best, and among the first, which explore
+LOG_BEYOND = 300.0  # the ratio of an objective's largest value to its least
 LARGEST = 1e300  # a loss is cut to this, so that sums and the ranges of axes stay finite
 
 
@@ -59,6 +60,12 @@ class Findings:
             return "done" if self.space.contains(trial.stored) else "out of range"
 
         return np.array([kind(trial) for trial in self.sample], dtype=str)
+
+    @cached_property
+    def log(self) -> NDArray[np.bool_]:
+        """The objectives to draw on a log scale: a search that closes in on 0 would otherwise be one flat line."""
+        least = np.fmin.reduce(self.all_losses, initial=np.inf)
+        return np.asarray((self.signs > 0) & (least > 0) & (least < self.worst / LOG_BEYOND))
 
     def values(self, trial: Trial) -> dict[str, float | None]:
         """Each objective's value as it was told, and None unless the trial is done."""

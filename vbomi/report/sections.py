@@ -40,14 +40,14 @@ def sections(found: Findings) -> list[Section]:
             "Slices",
             sentences(
                 "Each trial against one parameter. The others vary too.",
-                found.left_out(len(effects.sliced(found)), found.inputs),
+                found.left_out(effects.most_slices(found), found.inputs),
             ),
             effects.slices(found),
         ),
         Section(
             "parallel",
             "Parallel coordinates",
-            "A line for each result. Darker is better, and orange is best. Drag along an axis to pick out a range.",
+            "A line for each result, through its settings. Click a name in the legend to hide its lines.",
             parallel.parallel(found),
         ),
         Section(

@@ -1,4 +1,4 @@
-"""The page's tables: the best settings, the failures, the constraints and the trials."""
+"""The page's tables: the best settings, the failures and the trials."""
 
 import re
 from collections import defaultdict
@@ -38,16 +38,14 @@ class Table(NamedTuple):
 
 
 def best(found: Findings) -> Table | None:
-    """A column for each pick, and a row for each of its values, outputs and settings."""
+    """A column for each pick, and a row for each of its values, settings and outputs."""
     if not (picks := _picks(found)):
         return None
     trials = [trial for _, trial in picks]
     columns, listed = Columns.of(found.space, trials), found.listed(MOST_SETTINGS)
-    results = [{"trial": trial.id}.items() for trial in trials]
-    results = [[*one, *found.values(trial).items()] for one, trial in zip(results, trials, strict=True)]
-    rows = [(line[0][0], [value for _, value in line], "") for line in zip(*results, strict=True)]
-    outputs, more_outputs = _outputs(found, trials)
-    rows += [(name, [trial.outputs.get(name) for trial in trials], "output") for name in outputs]
+    rows: list[tuple[str, list[Any], str]] = [("trial", [trial.id for trial in trials], "")]
+    for name, way in found.study.goal.objectives.items():
+        rows.append((name, [found.values(trial)[name] for trial in trials], f"to {way}"))
     declared = declarations(found.space)
     for column in listed:
         cells = [columns.cell(row, column) for row in range(len(trials))]
@@ -56,6 +54,8 @@ def best(found: Findings) -> Table | None:
             one = Real(found.space.axes.low[column], found.space.axes.high[column])
         shown = ["inactive" if cell is None else cell for cell in cells]
         rows.append((columns.names[column], shown, _range(one, cells)))
+    outputs, more_outputs = _outputs(found, trials)
+    rows += [(name, [trial.outputs.get(name) for trial in trials], "output") for name in outputs]
     return Table(
         ["", *(label for label, _ in picks), ""],
         [[Cell.of(name), *(Cell.of(one, LONGEST_TEXT, 8) for one in cells), Cell(said)] for name, cells, said in rows],

@@ -25,5 +25,5 @@ def duration(seconds: float) -> str:
 
 def time_unit(seconds: float) -> tuple[float, str]:
     """The seconds in a unit that suits this span, and its name."""
-    units = (86_400, "days"), (3600, "hours"), (60, "minutes"), (1, "seconds")
-    return next((unit for unit in units if seconds >= 2 * unit[0]), (1e-3, "milliseconds"))
+    units = (86_400, "days"), (3600, "h"), (60, "min"), (1, "s")
+    return next((unit for unit in units if seconds >= 2 * unit[0]), (1e-3, "ms"))

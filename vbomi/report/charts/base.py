@@ -2,8 +2,11 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from vbomi.report.columns import Columns
 from vbomi.report.words import brief
+from vbomi.space.base import Array
 
 Json = dict[str, Any]
 
@@ -18,7 +21,7 @@ MARKERS: dict[str, Json] = {  # in the order of drawing; shapes differ too, for 
     "best": {"color": ORANGE, "symbol": "star", "size": 14, "line": {"color": "white", "width": 1}},
 }
 LONGEST_TITLE, LONGEST_TICK = 32, 16  # characters
-MOST_TICKS = 20
+MOST_TICKS, MOST_DECADES = 20, 6
 
 # Plotly reads tags and entities in every label and hover text, and in a notebook, LaTeX between dollars.
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;"})
@@ -53,14 +56,25 @@ def figure(traces: list[Json], height: int, **layout: Any) -> Json:
 
 
 def axis(title: str, **settings: Any) -> Json:
-    usual = {"type": "linear", "automargin": True, "gridcolor": GRID, "zeroline": False, "exponentformat": "e"}
-    return {"title": {"text": plain(title), "standoff": 8}, **usual, **settings}
+    usual = {"type": "linear", "automargin": True, "gridcolor": GRID, "zeroline": False}
+    labels = {"exponentformat": "e", "minexponent": 5, "ticklabeloverflow": "allow"}
+    return {"title": {"text": plain(title), "standoff": 8}, **usual, **labels, **settings}
+
+
+def number_axis(title: str, numbers: Array, log: bool) -> Json:
+    """Plotly's own ticks on a log scale crowd a small figure."""
+    numbers = numbers[~np.isnan(numbers)]
+    if not (log and len(numbers)):
+        return axis(title)
+    decades = np.ptp(np.log10(numbers))
+    ticks = {"dtick": 1 + int(decades // MOST_DECADES)} if decades >= 2 else {"minorloglabels": "complete"}
+    return axis(title, type="log", **ticks)
 
 
 def parameter_axis(columns: Columns, column: int) -> Json:
     name = columns.names[column]
     if (labels := columns.labels.get(column)) is None:
-        return axis(name, type="log" if columns.log[column] else "linear")
+        return number_axis(name, columns.numbers[:, column], columns.log[column])
     return axis(name, range=[-0.5, len(labels) - 0.5], **choice_ticks(labels))
 
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from vbomi.report.charts.base import BLUE, GREY, Chart, axis, figure, parameter_axis, plain, sentences
+from vbomi.report.charts.base import BLUE, INK, Chart, axis, figure, parameter_axis, plain, sentences
 from vbomi.report.charts.scatter import hover, scatter
 from vbomi.report.findings import Findings
 from vbomi.report.importance import Importance
 
-MOST_BARS = 20
-MOST_SLICES = 12  # for all the objectives together
+BARS, LEAST_SHARE = (8, 20), 0.005  # the fewest and the most; between them, those with that share
+MOST_SLICES = 12  # and half as many for each of several objectives
 ROUGH_BELOW = 0.6  # of the variance explained
 JITTER = 0.25  # of the gap between two choices, so that their points do not hide one another
 
@@ -24,14 +24,14 @@ def slices(found: Findings) -> list[Chart]:
         return []
     return [
         _slice(found, objective, column)
-        for column in sliced(found)
-        for objective in range(len(found.objectives))
+        for objective, shares in enumerate(found.shares)
+        for column in np.argsort(-shares, kind="stable")[: most_slices(found)].tolist()
         if not np.isnan(found.inputs.numbers[found.places[found.ids] > 0, column]).all()
     ]
 
 
-def sliced(found: Findings) -> list[int]:
-    return found.leading(MOST_SLICES // len(found.objectives) * (1 + found.several))
+def most_slices(found: Findings) -> int:
+    return MOST_SLICES // (1 + found.several)
 
 
 def _importance(found: Findings, objective: int) -> Chart:
@@ -39,7 +39,8 @@ def _importance(found: Findings, objective: int) -> Chart:
     name = f"importance {output}" if found.several else "importance"
     if not isinstance(result, Importance):
         return Chart(name, None, f"{output}: " * found.several + result.reason)
-    order = np.argsort(-found.shares[objective], kind="stable")[:MOST_BARS]
+    count = np.clip((found.shares[objective] >= LEAST_SHARE).sum(), *BARS)
+    order = np.argsort(-found.shares[objective], kind="stable")[:count]
     shares, folds, names = found.shares[objective, order], result.shares[:, order], found.inputs.names
     spread = {"array": (folds.max(0) - shares).tolist(), "arrayminus": (shares - folds.min(0)).tolist()}
     bars = {
@@ -47,8 +48,8 @@ def _importance(found: Findings, objective: int) -> Chart:
         "orientation": "h",
         "x": shares.tolist(),
         "y": list(range(len(order))),
-        "marker": {"color": BLUE},
-        "error_x": {**spread, "color": GREY, "thickness": 1.5, "width": 3},
+        "marker": {"color": BLUE, "opacity": 0.8},
+        "error_x": {**spread, "color": INK, "thickness": 1, "width": 3},
         "hovertext": [f"{plain(names[column], 80)}: {share:.1%}" for column, share in zip(order, shares, strict=True)],
         "hoverinfo": "text",
     }
@@ -59,7 +60,7 @@ def _importance(found: Findings, objective: int) -> Chart:
         f"From a model of {result.fitted} results, which predicted {min(result.explained, 0.99):.0%} of the variation "
         "in those that it was not shown.",
         "Take it as a rough guide." * (result.explained < ROUGH_BELOW),
-        f"The other {len(names) - len(order):,} parameters share {max(0, 1 - shares.sum()):.0%}."
+        f"The rest of the {len(names):,} parameters have {max(0, 1 - shares.sum()):.0%} between them."
         * (len(names) > len(order)),
     )
     return Chart(name, figure([bars], 80 + 24 * len(order), xaxis=xaxis, yaxis=yaxis), note)

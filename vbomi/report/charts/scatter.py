@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from vbomi.report.charts.base import MARKERS, Json, axis, figure, plain
+from vbomi.report.charts.base import MARKERS, Json, axis, figure, number_axis, plain
 from vbomi.report.findings import Findings
 from vbomi.space.base import Array
 
-LOG_BEYOND = 300.0  # a ratio of the largest value to the least
 STRIP = 0.07  # of the height, for each row of trials that have no place on the scale
 MOST_IN_HOVER = 8  # parameters
 LONGEST_HOVER = 60  # characters
@@ -43,11 +42,8 @@ def scatter(found: Findings, objective: int, x: Array, xaxis: Json, hover: Calla
 
 
 def value_axis(found: Findings, objective: int) -> Json:
-    """Logarithmic where a search closes in on 0, which would otherwise be one flat line."""
     losses = found.losses[:, objective]
-    values = losses[losses <= found.worst[objective]]
-    log = found.signs[objective] > 0 and len(values) > 0 and 0 < values.min() < values.max() / LOG_BEYOND
-    return axis(found.objectives[objective], type="log" if log else "linear")
+    return number_axis(found.objectives[objective], losses[losses <= found.worst[objective]], found.log[objective])
 
 
 def hover(found: Findings, row: int, settings: dict[str, float | str | None] | None = None) -> str:

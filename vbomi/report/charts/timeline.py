@@ -23,19 +23,19 @@ def timeline(found: Findings) -> list[Chart]:
         return []
     starts, ends, ids = np.array(spans[-MOST_TRIALS:]).T  # a sample would show gaps that were never there
     places = np.array(lanes(zip(starts, ends, strict=True)))
-    count, span, lengths = places.max() + 1, ends.max() - starts[0], ends - starts
+    count, span, lengths = int(places.max()) + 1, ends.max() - starts[0], ends - starts
     size, unit = time_unit(span)
     states, traces = np.array([found.trials[int(number)].state for number in ids]), []
+    wide = len(starts) <= FEW_BARS and np.median(lengths) > span / FEW_BARS
     for state, colour in COLOURS.items():
         if len(rows := np.flatnonzero(states == state)):
-            wide = len(starts) <= FEW_BARS and np.median(lengths) > span / FEW_BARS
             bars = {"base": ((starts[rows] - starts[0]) / size).tolist(), "x": (lengths[rows] / size).tolist()}
             text = [f"<b>trial {ids[row]:.0f}</b>, {state}<br>{duration(lengths[row])}" for row in rows]
             marker = {"color": colour, "line": {"color": "white" if wide else colour, "width": 0.5}}
             look = {"orientation": "h", "width": 0.7, "marker": marker, "hovertext": text, "hoverinfo": "text"}
             traces.append({"type": "bar", "name": state, "y": (places[rows] + 1).tolist(), **bars, **look})
-    yaxis = axis("lane", range=[count + 0.5, 0.5], showgrid=False, dtick=1 + int(count) // 17, ticklabelstandoff=6)
-    height = int(min(120 + 22 * count, 520))
+    yaxis = axis("lane", range=[count + 0.5, 0.5], showgrid=False, dtick=1 + count // 17, ticklabelstandoff=6)
+    height = min(120 + 22 * count, 520)
     note = sentences(
         f"Of {len(spans):,} evaluations, the last {len(starts):,} are shown." * (len(spans) > len(starts)),
         f"The median one took {duration(float(np.median(lengths)))}.",
@@ -43,7 +43,8 @@ def timeline(found: Findings) -> list[Chart]:
         if span
         else "",
     )
-    return [Chart("timeline", figure(traces, height, xaxis=axis(unit), yaxis=yaxis, barmode="overlay"), note)]
+    drawn = figure(traces, height, xaxis=axis(f"time ({unit})"), yaxis=yaxis, barmode="overlay")
+    return [Chart("timeline", drawn, note)]
 
 
 def lanes(spans: Iterable[tuple[float, float]]) -> list[int]:
