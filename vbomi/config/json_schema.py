@@ -81,8 +81,8 @@ class _Generator(GenerateJsonSchema):
 class _Definitions:
     def __init__(self) -> None:
         self.methods = {name: import_object(target) for name, target in METHODS.items()}
-        stages = [stage for known in STAGES.values() for stage in known.values()]
-        models = [Config, Plan, Case, Range, Choices, *self.methods.values(), *TASKS.values(), *stages]
+        models: list[type[BaseModel]] = [Config, Plan, Case, Range, Choices, *self.methods.values(), *TASKS.values()]
+        models += [stage for known in STAGES.values() for stage in known.values()]
         references, schema = models_json_schema([(m, "validation") for m in models], schema_generator=_Generator)
         self.references = {model: reference for (model, _), reference in references.items()}
         self.all: dict[str, Schema] = schema["$defs"]

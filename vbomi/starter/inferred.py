@@ -70,8 +70,8 @@ def infer(source: Path, columns: Columns, path: Path) -> tuple[str, list[str]]:
     config = validated(Config, {**yaml.parse(text), "directory": f"runs/{path.stem}"}, context=folder)
     count = len(Start(config, config.search_space).results)  # what is written has been seen to work
     found = f"Found {count} results, and the parameters {', '.join(map(repr, guesses.parameters)):.300}."
-    advice = ["If one of those is a parameter, name it with --keep."] * bool(left_out)
-    return text, [found, *left_out, *advice, *guesses.doubts, *_measured(table, [*guesses.parameters], [*directions])]
+    left_out += ["If one of those is a parameter, name it with --keep."] * bool(left_out)
+    return text, [found, *left_out, *guesses.doubts, *_measured(table, [*guesses.parameters], [*directions])]
 
 
 def _measured(table: Table, parameters: list[str], results: list[str]) -> list[str]:

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from vbomi import limits
 from vbomi.errors import UsageError, hint, located
-from vbomi.tables.cells import Cell, decimal_marks, is_rounding, number_in, readings, unguarded
+from vbomi.tables.cells import Cell, decimal_marks, is_rounding, number_in, unguarded
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # rows, which leaves room for titles and notes
@@ -86,7 +86,7 @@ def read_table(path: Path, names: Collection[str]) -> Table:
         top = list(islice(rows, HEADER_WITHIN))
         for place, row in enumerate(top):
             headings = [folded(str(cell)) for cell in row.cells if not is_blank(cell)]
-            fit = len(wanted.intersection(headings)), sum(not readings(heading) for heading in headings)
+            fit = len(wanted.intersection(headings)), sum(not h.lstrip("+-.")[:1].isdigit() for h in headings)
             if any(fit) and (best is None or fit > best[0]):
                 best = fit, row, (row for part in (top[place + 1 :], rows) for row in part)
     if best is None:
