@@ -70,7 +70,7 @@ def infer(source: Path, columns: Columns, path: Path) -> tuple[str, list[str]]:
     config = validated(Config, {**yaml.parse(text), "directory": f"runs/{path.stem}"}, context=folder)
     count = len(Start(config, config.search_space).results)  # what is written has been seen to work
     found = f"Found {count} results, and the parameters {', '.join(map(repr, guesses.parameters)):.300}."
-    left_out += ["If one of those is a parameter, name it with --keep."] * bool(left_out)
+    left_out += ["If one is a parameter, delete the config and run this again with --keep NAME."] * bool(left_out)
     return text, [found, *left_out, *guesses.doubts, *_measured(table, [*guesses.parameters], [*directions])]
 
 
@@ -80,7 +80,7 @@ def _measured(table: Table, parameters: list[str], results: list[str]) -> list[s
     later = [name for name in parameters if table.required(name) > first]
     if not 0 < len(later) < len(parameters):
         return []
-    return [f"{later!r:.200} come after the result. If one was measured and not set, name it with --ignore."]
+    return [f"{later!r:.200} come after the result. If one was measured and not set, delete its line."]
 
 
 def _as_headed(table: Table, columns: Columns) -> Columns:
