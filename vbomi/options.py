@@ -12,8 +12,11 @@ from vbomi.study.charter import Terms
 from vbomi.study.goal import Goal
 from vbomi.study.outcome import strict_json
 from vbomi.study.scope import Scope
+from vbomi.study.store import FILE_NAME, TRIALS_FILE
 from vbomi.study.study import Study, within
 from vbomi.validation import AnchoredPath, ExistingPath, Number, Record
+
+OWN_FILES = (FILE_NAME, TRIALS_FILE)
 
 
 class WarmStart(Record):
@@ -79,10 +82,7 @@ class Start:
         self.results: imports.Results = []
         with located("warm_start"):
             if (source := options.warm_start) is not None:
-                if options.directory in (
-                    source.path,
-                    source.path.parent if source.path.stem in ("trials", "study") else None,
-                ):
+                if options.directory == (source.path.parent if source.path.name in OWN_FILES else source.path):
                     raise UsageError("a study cannot start from its own results; it resumes by itself")
                 self.results = imports.read_results(source.path, space, source.value, goal)
         with located("x0"):

@@ -18,6 +18,10 @@ from vbomi_grape.stateful import Stateful
 
 FARTHEST = 1e30  # in medians: keeps the squares of huge values finite
 NEWTON_STEPS = 4
+HAIR = 1e-11  # in medians: how far inside a constraint that is known exactly
+LINEAR = 1e-10  # of its size: an output this near a plane is that plane
+SURPLUS = 3  # results beyond the dimension, that show it
+LEAST_SPREAD, STRAIGHT = 1e-3, 1e12  # a plane's deviation, which keeps the scores smooth, and its knee
 RIDGE = 1e-8  # for constraints whose gradients are parallel
 MOST_RESTORED = 32  # constraints, the most broken
 
@@ -30,6 +34,7 @@ class Belief:
     stretch: Tensor  # 1 / lengthscale, (d,)
     design: Design
     weights: Tensor  # (n, k)
+    planes: Tensor  # (d, k), the slopes of the outputs that are exactly linear; 0 for the others
     levels: Tensor  # (k,), as are the rest
     spreads: Tensor  # the signals' deviations
     units: Tensor
@@ -43,31 +48,34 @@ class Belief:
 
     def mean(self, points: Tensor) -> Tensor:
         modelled = self.design.inputs[: len(self.weights)]
-        return torch.addmm(self.levels, self.design.kernel(self.inputs(points), modelled), self.weights)
+        return torch.addmm(self._trend(points), self.design.kernel(self.inputs(points), modelled), self.weights)
 
     def moments(self, points: Tensor) -> tuple[Tensor, Tensor]:
         """The means and the deviations, (m, k)."""
         cross = self.design.kernel(self.design.inputs, self.inputs(points))
         share = (1 - self.design.whiten(cross).square().sum(0)).clamp_min(ROUNDING).sqrt()
-        return torch.addmm(self.levels, cross[: len(self.weights)].T, self.weights), share[:, None] * self.spreads
+        return torch.addmm(self._trend(points), cross[: len(self.weights)].T, self.weights), share[:, None] * self.spreads
 
     def jacobian(self, points: Tensor) -> Tensor:
         """Of the means, (m, k, d)."""
         inputs, modelled = self.inputs(points), self.design.inputs[: len(self.weights)]
         pulls = self.design.kernel.slope(squared_distances(inputs, modelled))[:, None] * self.weights.T
-        return (pulls @ modelled - pulls.sum(2, keepdim=True) * inputs[:, None]) * self.stretch
+        return (pulls @ modelled - pulls.sum(2, keepdim=True) * inputs[:, None]) * self.stretch + self.planes.T
 
     def restore(self, points: Tensor, domain: Domain, caution: float) -> Tensor:
         """Valid points nearby, at which every output is expected to be `caution` deviations below 0."""
         active = None
         for _ in range(NEWTON_STEPS):
             means, deviations = self.moments(points)
-            excess = means + caution * deviations
-            if not (excess > 0).any():
+            excess = means + caution * deviations * (self.knees < STRAIGHT) + 2 * HAIR
+            if not (excess > HAIR).any():
                 break
             active = (excess > 0) if active is None else active | (excess > 0)
             points = domain.project(points - self._correction(points, excess, active))
         return points
+
+    def _trend(self, points: Tensor) -> Tensor:
+        return torch.addmm(self.levels, points - self.centre, self.planes)
 
     def _correction(self, points: Tensor, excess: Tensor, active: Tensor) -> Tensor:
         """The shortest step that would undo the `active` excesses, and that no face of the cube blocks."""
@@ -99,6 +107,7 @@ class OutputModel(Stateful):
         units = sizes.where(sizes > 0, torch.nan).nanmedian(0).values.nan_to_num(1.0)
         bends = outputs.new_tensor(knees)[:, None, None]
         choices = warped_outputs(outputs, units, bends)
+        linear, planes = _planes(offsets, outputs / units)
         log_slopes = -torch.cosh(choices / bends).log().sum(1)
         for step in range(max(steps, 1)):
             stretch = zoom * self.scales.inputs(torch.ones_like(centre))
@@ -109,9 +118,23 @@ class OutputModel(Stateful):
             best = (log_slopes - len(points) / 2 * variances.log()).argmax(0)
             chosen = best, torch.arange(len(best), device=best.device)
             weights, spreads = weights[:, *chosen], variances[chosen].sqrt()
-            if step < steps:
-                self.scales.climb(inputs, *likelihood_slopes(design, squared, weights / spreads))
-        return Belief(centre, stretch, design, weights, levels[chosen], spreads, units, bends.flatten()[best])
+            if step < steps and not linear.all():
+                self.scales.climb(inputs, *likelihood_slopes(design, squared, (weights / spreads)[:, ~linear]))
+        weights, spreads = weights * ~linear, spreads.where(~linear, LEAST_SPREAD)
+        levels, bends = levels[chosen].where(~linear, planes[-1]), bends.flatten()[best].where(~linear, STRAIGHT)
+        return Belief(centre, stretch, design, weights, planes[:-1] * linear, levels, spreads, units, bends)
+
+
+def _planes(offsets: Tensor, outputs: Tensor) -> tuple[Tensor, Tensor]:
+    """Which outputs are linear, as a cost or a mass often is, and their slopes above their levels, (d + 1, k)."""
+    count, dim = offsets.shape
+    if count < dim + SURPLUS:
+        return outputs.new_zeros(outputs.shape[1], dtype=torch.bool), outputs.new_zeros(dim + 1, outputs.shape[1])
+    terms = torch.cat([offsets, torch.ones_like(offsets[:, :1])], 1)
+    planes = torch.linalg.pinv(terms) @ outputs
+    # One that has not varied yet, such as a flag, may do so further on.
+    varied = outputs.amax(0) > outputs.amin(0)
+    return varied & ((terms @ planes - outputs).abs().amax(0) <= LINEAR * outputs.abs().amax(0)), planes.nan_to_num(0)
 
 
 def warped_outputs(outputs: Tensor, units: Tensor, knees: Tensor) -> Tensor:

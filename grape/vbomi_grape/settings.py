@@ -326,4 +326,9 @@ class SteeringSettings(SurveySettings):
     walk_steps: PositiveInt = 30  # of SLSQP
     penalties: Limits = (0.1, 100.0)  # the price of breaking a constraint, in the objective's slope,
     safety: Growth = 2.0  # which is this many times the multipliers
+    penalty_decay: Share = 0.3
+    caution_factors: tuple[Shrinkage, Growth] = (0.5, 4.0)
+    closing: Shrinkage = 0.4
+    slack: Growth = 4.0
+    miss: Shrinkage = 1.0
     kept_gain: Share = 0.5  # of a step's, that caution must leave

@@ -17,6 +17,9 @@ class Domain:
     def __init__(self, dim: int, pictures: Sequence[tuple[int, tuple[int, ...]]] = ()) -> None:
         self.dim = dim
         self.pictures = pictures  # the first coordinate and the shape of each parameter that is laid out as a picture
+        self.fine = torch.ones(dim, dtype=torch.bool)  # continuous, or with so many levels that it has a slope
+        self.labels = ~self.fine  # one-hot or binary
+        self.groups = torch.arange(dim)  # the number of each coordinate's parameter, which those of a choice share
 
     def sample(self, count: int, rng: np.random.Generator) -> Tensor:
         """Valid points drawn uniformly, (count, d), on the CPU."""
@@ -25,6 +28,10 @@ class Domain:
     def project(self, points: Tensor) -> Tensor:
         """The valid point nearest to each of `points`, (..., d). No gradient is promised."""
         return points.clamp(0, 1)
+
+    def near(self, point: Tensor, count: int, rng: np.random.Generator) -> Tensor:
+        """Up to `count` distinct, untried, valid points at other levels near `point`; none only if none is left."""
+        return point.new_empty(0, self.dim)
 
     def limits(self, point: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The constraints on inputs, as low <= rows @ x <= high: unit rows (k, d), low (k,) and high (k,).

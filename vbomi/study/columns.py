@@ -9,7 +9,7 @@ from vbomi.errors import UsageError, located
 from vbomi.study.goal import VALUE, Goal
 from vbomi.study.outcome import Outcome, strict_json
 from vbomi.study.trial import Trial
-from vbomi.tables.cells import Cell, is_faithful
+from vbomi.tables.cells import Cell, is_faithful, text_of
 from vbomi.tables.reading import Row, Table, folded, is_blank
 
 FAILURE = re.compile(r"#[\w/]+[!?]?|err:\d+|[+-]?(nan|inf|infinity)|fail|failed|failure|error")
@@ -31,19 +31,21 @@ class ResultColumns:
             if place not in used and not NO_OUTPUT.fullmatch(folded(heading)):
                 self._others[f"{heading} {place + 1}" if heading in self._others else heading] = place
 
-    def outcome(self, row: Row, known: Trial | None = None) -> Outcome | None:
-        """None while a needed result is awaited. What is `known` stays, if a cell only rounds it or is not needed."""
+    def outcome(self, row: Row, trial: Trial | None = None, replace: bool = False) -> Outcome | None:
+        """None while a needed result is awaited. Unless they are to be replaced, the trial's own results stand for
+        cells that only round them, and for the cells that the goal does not need.
+        """
         state = "" if self._state is None else folded(str(row.cells[self._state]))
         if state == "retracted":
             return None
-        held = {} if known is None else self.goal.numbers(known)
-        found = {name: self._read(row, places, held.get(name)) for name, places in self._needed.items()}
+        held = {} if trial is None else self.goal.numbers(trial)
+        known = {} if replace else held
+        found = {name: self._read(row, places, known.get(name)) for name, places in self._needed.items()}
         outputs = {name: one.value for name, one in found.items() if one and one.error is None}
-        outputs |= {
-            name: held.get(name, self._output(row.cells[place]))
-            for name, place in self._others.items()
-            if not is_blank(row.cells[place])
-        }
+        for name, place in self._others.items():
+            if not is_blank(cell := row.cells[place]):
+                kept = name in known or (name in held and text_of(held[name]) == cell)
+                outputs[name] = held[name] if kept else self._output(cell)
         errors = [one.error for one in found.values() if one and one.error]
         if None in found.values() and state == "failed":
             errors.append("the row was marked failed")

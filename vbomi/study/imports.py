@@ -42,7 +42,7 @@ def tell_table(study: Study, path: Path, replace: bool = False) -> Receipt:
                 with located(f"row {row.number}"):
                     number = sheet.trial_id(row)
                     trial = None if number is None else study.find(number)
-                    outcome = sheet.results.outcome(row, known=None if replace else trial)
+                    outcome = sheet.results.outcome(row, trial, replace)
                     if outcome is None:
                         receipt.awaited += trial is None or trial.state == "pending"
                         begun += [row.number] * (

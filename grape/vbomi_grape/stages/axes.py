@@ -74,7 +74,7 @@ class AxisStart(LocalStart):
         fresh = not search.restarts and len(search.values) < self.settings.queries and not search.values.isnan().any()
         dim = search.domain.dim
         small = turn.wanted <= max(self.settings.widest_batch, dim) and dim <= self.settings.most_dimensions
-        return fresh and small and search.domain.is_box and not search.constraints
+        return fresh and small and search.domain.is_box
 
     def _pilot(self, search: Search, rng: Generator) -> None:
         """A few axes, one by one and all together, show whether noise or roughness would drown the probes."""

@@ -1,6 +1,5 @@
 """Exploitation under constraints on the outputs: the walk becomes a constrained minimisation on the models."""
 
-import math
 from typing import Any, NamedTuple
 
 import torch
@@ -12,7 +11,7 @@ from vbomi_grape.outputs import Belief, OutputModel, warped_outputs
 from vbomi_grape.search import Domain, Search, inside_cube
 from vbomi_grape.settings import SteeringSettings, TrustExploitSettings
 from vbomi_grape.stage import Turn
-from vbomi_grape.stages.exploit import TrustExploit
+from vbomi_grape.stages.exploit import Forecast, TrustExploit
 from vbomi_grape.subproblem import Subproblem
 
 
@@ -30,9 +29,10 @@ class Merit(NamedTuple):
 class ConstrainedExploit(TrustExploit):
     """A step is judged by its merit. It aims a little inside the constraints, by as much as their model is unsure."""
 
-    saved = (*TrustExploit.saved, "penalty", "merits")
+    saved = (*TrustExploit.saved, "penalty", "caution", "merits")
 
     penalty: float  # what breaking a constraint costs, in the gain from a step of that length
+    caution: float  # in the model's deviations; it falls while steps prove feasible
     merits: dict[int, tuple[Any, ...]]  # a Merit's fields, by awaited trial
 
     def __init__(
@@ -44,7 +44,7 @@ class ConstrainedExploit(TrustExploit):
 
     def reset(self) -> None:
         super().reset()
-        self.penalty, self.merits = self.steering.penalties[1], {}
+        self.penalty, self.caution, self.merits = self.steering.penalties[1], self.steering.caution, {}
 
     def run(self, search: Search, turn: Turn) -> Tensor | None:
         model, steering = search.fitted_model, self.steering
@@ -61,11 +61,11 @@ class ConstrainedExploit(TrustExploit):
         origin = search.iterate
         end, multipliers = Subproblem(search.domain, model, belief, origin, search.radius).solve(steering.walk_steps)
         least, most = steering.penalties
-        self.penalty = min(max(steering.safety * multipliers, math.sqrt(self.penalty * least)), most)
+        self.penalty = min(max(steering.safety * multipliers, self.penalty * steering.penalty_decay, least), most)
         merit = self._merit(search, model, belief)
         ends = torch.stack([origin, search.domain.project(end)])
         start, best = merit(model.mean(ends), belief.mean(ends)).tolist()
-        query = belief.restore(ends[1:], search.domain, steering.caution)
+        query = belief.restore(ends[1:], search.domain, self.caution)
         gain = start - float(merit(model.mean(query), belief.mean(query)))
         if gain < steering.kept_gain * (start - best):  # caution would cost most of the step
             share = (1 - steering.kept_gain) * (start - best) / max(start - best - gain, 1e-300)
@@ -80,6 +80,13 @@ class ConstrainedExploit(TrustExploit):
         self.merits = {trial: self.merits.get(trial, tuple(merit)) for trial in self.awaited}
         return query
 
+    def _gentle_factor(self, forecast: Forecast, paid: float, dim: int) -> float:
+        """Constraints pin a step down more sharply than a minimum does, so the radius may follow it more closely."""
+        factor, steering = super()._gentle_factor(forecast, paid, dim), self.steering
+        if paid > self.settings.poor and forecast.noise <= self.settings.drowned * forecast.gain:
+            return min(factor, max(steering.closing, steering.slack * forecast.reach))
+        return factor * steering.miss
+
     def _merit(self, search: Search, model: Model, belief: Belief) -> Merit:
         slope = float(model.gradient(search.iterate).mean.norm()) or 1.0
         norms = belief.jacobian(search.iterate[None])[0].norm(dim=1)
@@ -88,5 +95,7 @@ class ConstrainedExploit(TrustExploit):
     def _merit_of(self, search: Search, trial: int, warped: Tensor, row: int) -> float:
         if trial not in self.merits:
             return float(warped)
-        merit = Merit(*self.merits.pop(trial))
+        merit, steering = Merit(*self.merits.pop(trial)), self.steering
+        factor = steering.caution_factors[bool((search.violations[row] > 0).any())]
+        self.caution = min(self.caution * factor, steering.caution)
         return float(merit(warped, warped_outputs(search.violations[row], merit.units, merit.knees)))

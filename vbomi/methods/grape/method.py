@@ -14,7 +14,7 @@ from vbomi_grape import search
 from vbomi_grape.kernels import KERNELS
 from vbomi_grape.loop import Loop
 from vbomi_grape.mixed import MixedLoop
-from vbomi_grape.settings import TrustExploitSettings
+from vbomi_grape.settings import AxisStartSettings, LocalStartSettings, TrustExploitSettings
 from vbomi_grape.survey import Survey
 
 
@@ -45,6 +45,8 @@ class GrapeMethod(Method):
             from vbomi_grape.stages.constrained import ConstrainedExploit
 
             stages["exploit"] = ConstrainedExploit(settings.exploit, settings.steering, part, self.kernel)
+            if isinstance(settings.start, AxisStartSettings | LocalStartSettings):  # axes do not add up at a boundary
+                stages["start"] = LocalStartSettings(queries=settings.steering.queries).build()
         self.uses_autograd |= any(stage.uses_autograd for stage in stages.values())
         window = settings.window_for(part.dim)
         return Loop(search.Search(part, self.kernel, window, settings.spread, settings.pictures, constraints), stages)
