@@ -125,6 +125,12 @@ def optuna_gp(contest):
     with_optuna(contest, optuna.samplers.GPSampler(seed=contest.seed))
 
 
+def sampler(contest):
+    from vbomi import OptunaSampler
+
+    with_optuna(contest, OptunaSampler(seed=contest.seed))
+
+
 def nsga2(contest):
     import optuna
 

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from vbomi_grape.outputs import Belief
+from vbomi_grape.progress import unit
 from vbomi_grape.search import Domain
 from vbomi_grape.settings import SteeringSettings
 from vbomi_grape.volumes import Boxes
@@ -19,6 +20,7 @@ class Outlook:
     objectives: list[Belief]  # empty while nothing is feasible
     constraints: Belief | None
     boxes: Boxes
+    bounds: tuple[Tensor, Tensor]  # of where the models are to be believed
 
     def scores(self, points: Tensor) -> Tensor:
         scores = points.new_zeros(len(points))
@@ -43,7 +45,7 @@ class Outlook:
         if self.objectives:
             boxes = boxes.without(torch.cat([belief.mean(feasible) for belief in self.objectives], 1))
         constraints = self.constraints and knowing(self.constraints)
-        return Outlook(self.settings, [*map(knowing, self.objectives)], constraints, boxes)
+        return replace(self, objectives=[*map(knowing, self.objectives)], constraints=constraints, boxes=boxes)
 
     def ascend(self, starts: Tensor, domain: Domain, reach: float) -> Tensor:
         """The best point on the way up from each start, whose fine coordinates move by `reach` at most.
@@ -51,22 +53,23 @@ class Outlook:
         Each coordinate has a stride of its own, since along a front some must move far and others hardly at all.
         """
         points = best = starts
-        strides = torch.full_like(starts, self.settings.first_stride * reach) * domain.fine.to(starts)
-        highest, before = starts.new_full((len(starts), 1), -torch.inf), torch.zeros_like(starts)
+        fine, walled = domain.fine.to(starts), len(domain.limits(starts[0])[0])
+        low, high = (starts - reach).maximum(self.bounds[0]), (starts + reach).minimum(self.bounds[1])
+        strides, before = self.settings.first_stride * reach * fine.expand_as(starts), torch.zeros_like(starts)
+        highest = starts.new_full((len(starts), 1), -torch.inf)
         for _ in range(self.settings.ascent_steps):
-            with torch.enable_grad():
-                scores = self.scores(at := points.clone().requires_grad_())
-                slopes = torch.autograd.grad(scores.sum(), at)[0].nan_to_num(0, 0, 0)  # NaN at a result
-            best, highest = points.where(scores[:, None] > highest, best), scores.detach()[:, None].maximum(highest)
-            if not domain.is_box:  # the part of the slope that a constraint blocks would outvote the rest
-                nudges = strides.amax(1, keepdim=True) * slopes / slopes.abs().amax(1, keepdim=True).clamp_min(1e-300)
-                slopes = (domain.project(points + nudges * domain.fine.to(starts)) - points).where(
-                    bool(len(domain.limits(starts[0])[0])) & domain.fine, slopes
-                )
+            scores, slopes = self._with_slopes(points)
+            best, highest = points.where(scores > highest, best), scores.maximum(highest)
+            if walled:  # the part of the slope that a constraint on the inputs blocks would outvote the rest
+                slopes = domain.project(points + strides.amax(1, keepdim=True) * unit(slopes * fine)) - points
             turned = slopes * before
-            strides = (
-                strides * torch.where(turned < 0, STRIDE_CUT, torch.where(turned > 0, STRIDE_GROWTH, 1))
-            ).clamp_max(reach)
-            before = slopes.where(turned >= 0, 0)
-            points = domain.project((points + strides * slopes.sign()).clamp(starts - reach, starts + reach))
+            factors = torch.where(turned < 0, STRIDE_CUT, torch.where(turned > 0, STRIDE_GROWTH, 1))
+            strides, before = (strides * factors).clamp_max(reach), slopes.where(turned >= 0, 0)
+            points = domain.project((points + strides * slopes.sign()).clamp(low, high))
         return best
+
+    @torch.enable_grad()
+    def _with_slopes(self, points: Tensor) -> tuple[Tensor, Tensor]:
+        scores = self.scores(points := points.clone().requires_grad_())
+        (slopes,) = torch.autograd.grad(scores.sum(), points)
+        return scores.detach()[:, None], slopes.nan_to_num(0, 0, 0)  # NaN at distance 0

@@ -54,7 +54,9 @@ class Belief:
         """The means and the deviations, (m, k)."""
         cross = self.design.kernel(self.design.inputs, self.inputs(points))
         share = (1 - self.design.whiten(cross).square().sum(0)).clamp_min(ROUNDING).sqrt()
-        return torch.addmm(self._trend(points), cross[: len(self.weights)].T, self.weights), share[:, None] * self.spreads
+        return torch.addmm(self._trend(points), cross[: len(self.weights)].T, self.weights), share[
+            :, None
+        ] * self.spreads
 
     def jacobian(self, points: Tensor) -> Tensor:
         """Of the means, (m, k, d)."""

@@ -19,6 +19,7 @@ from vbomi_grape.volumes import Boxes, nondominated, shortfalls
 KEPT_WINDOWS = 5  # results kept, in windows
 KEPT_NUMBERS = 2**23  # or, in many dimensions, as many as fit in 64 MB
 NEAR_FRONT = 100  # of a larger front, one ask sees only so many results, around one of them
+BEYOND_WINDOW = 0.1  # of its width
 PARENTS = 4  # results whose neighbours are listed
 
 
@@ -90,7 +91,8 @@ class TradeoffSurvey(Survey):
 
     def _chosen(self, count: int, others: Tensor, visited: Visited, rng: np.random.Generator) -> Tensor:
         outlook, parents = self._outlook(rng)
-        outlook, candidates, chosen = outlook.after(others), self._candidates(parents, rng), others[:0]
+        candidates = self._candidates(parents, outlook.bounds, rng)
+        outlook, chosen = outlook.after(others), others[:0]
         for turn in range(count):
             outlook = outlook.after(chosen[-1:])
             candidates = _new(candidates, chosen, visited)
@@ -122,7 +124,16 @@ class TradeoffSurvey(Survey):
             objectives, boxes, front = self._gains(front, anchor)
             parents = self.domain.project(self.points[front])
         self.unfitted = 0
-        return Outlook(self.settings, objectives, constraints, boxes), parents
+        return Outlook(self.settings, objectives, constraints, boxes, self._bounds(centre)), parents
+
+    def _bounds(self, centre: Tensor) -> tuple[Tensor, Tensor]:
+        """Beyond a full window the models are unsure only because they were not shown what is known."""
+        low, high = torch.zeros_like(centre), torch.ones_like(centre)
+        if len(self.points) <= self.settings.window:
+            return low, high
+        least, most = self.points[self._nearest(centre, torch.ones_like(self.values, dtype=torch.bool))].aminmax(dim=0)
+        slack = (BEYOND_WINDOW * (most - least)).clamp_min(self.settings.reach[0])
+        return (least - slack).where(self.domain.fine, low), (most + slack).where(self.domain.fine, high)
 
     def _gains(self, front: Tensor, anchor: int) -> tuple[list[Belief], Boxes, Tensor]:
         """The objectives' models, the boxes in their units, and the part of the front that those were cut by."""
@@ -154,7 +165,7 @@ class TradeoffSurvey(Survey):
         extent = worst.maximum(usual) - ideal
         return ideal, extent.where(extent > 0, (losses - ideal).abs().nan_to_num(0).amax(0)).clamp_min(1e-300)
 
-    def _candidates(self, parents: Tensor, rng: np.random.Generator) -> Tensor:
+    def _candidates(self, parents: Tensor, bounds: tuple[Tensor, Tensor], rng: np.random.Generator) -> Tensor:
         """From all over, from beside the front, and from between its results."""
         found = [self.domain.sample(self.candidates // 2, rng).to(parents)] if self.roams else []
         for row in rng.permutation(len(parents))[:PARENTS]:
@@ -163,7 +174,7 @@ class TradeoffSurvey(Survey):
             first, second = parents[rng.integers(len(parents), size=(2, self.candidates // 2))]
             shares = parents.new_tensor(rng.random((len(first), 1)) * (rng.random((len(first), 1)) < 0.5))
             steps = (second - first) * shares + self.reach * self._moves(len(first), rng).to(parents)
-            found.append(self.domain.project(first + steps * self.domain.fine))
+            return self.domain.project(torch.cat([*found, first + steps * self.domain.fine]).clamp(*bounds))
         return torch.cat(found)
 
     def _nearest(self, centre: Tensor, usable: Tensor) -> Tensor:

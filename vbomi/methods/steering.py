@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -58,13 +59,13 @@ class Steered(Method):
         if len(own) == request.count:
             return own
         points = self.method.propose(Request(ids[len(own) :], torch.cat([request.pending, own]), request.rng)).double()
-        if len(survey.values) and (belief := survey.constraint_belief(points.mean(0))) is not None:
-            restored = belief.restore(points, self.domain, self.settings.caution)
-            rows = self.visited.add(restored)
-            points = points.clone()
-            points[rows] = restored[rows]  # the others would repeat a point
-        survey.unfitted = 0
-        return torch.cat([own, points])
+        belief, survey.unfitted = survey.constraint_belief(points.mean(0)), 0
+        restored = points if belief is None else belief.restore(points, self.domain, self.settings.caution)
+        chosen, repeats = restored.clone(), torch.arange(len(points))
+        for spare in points, self.domain.sample(len(points), request.rng).to(points):
+            repeats = repeats[np.delete(np.arange(len(repeats)), self.visited.add(chosen[repeats]))]
+            chosen[repeats] = spare[repeats]
+        return torch.cat([own, chosen])
 
     def diagnostics(self) -> dict[str, float]:
         return self.method.diagnostics()
