@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from vbomi.api import bench, maximize, minimize
 from vbomi.errors import ObjectiveError, StoreError, UsageError, WorkerError
+from vbomi.extras import require
 from vbomi.methods.grape.settings import GRAPE
 from vbomi.methods.settings import Plan, Settings
 from vbomi.methods.vbomi.settings import VBOMI
@@ -17,6 +18,8 @@ from vbomi.study.trial import Trial
 from vbomi.tasks.base import Task
 
 if TYPE_CHECKING:
+    from vbomi.dropins.optuna.sampler import OptunaSampler as OptunaSampler
+    from vbomi.dropins.scipy.method import scipy_method as scipy_method
     from vbomi.framework import *  # noqa: F403
 
 __all__ = [
@@ -45,7 +48,12 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """The classes that need torch are imported on first use, so that reading or telling a study is quick."""
+    """What needs torch, Optuna or SciPy is imported on first use, so that reading or telling a study is quick."""
+    if name == "OptunaSampler":
+        require("optuna", "optuna")
+        return importlib.import_module("vbomi.dropins.optuna.sampler").OptunaSampler
+    if name == "scipy_method":
+        return importlib.import_module("vbomi.dropins.scipy.method").scipy_method
     if name[0].isupper() and name in (framework := importlib.import_module("vbomi.framework")).__all__:
         return getattr(framework, name)
     raise AttributeError(f"module 'vbomi' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""vbomi behind the interfaces of other libraries."""

@@ -1,0 +1,1 @@
+"""vbomi as an Optuna sampler."""

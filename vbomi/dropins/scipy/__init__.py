@@ -1,0 +1,1 @@
+"""vbomi as a method of `scipy.optimize.minimize`."""
