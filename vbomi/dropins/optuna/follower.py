@@ -9,18 +9,21 @@ from optuna.distributions import BaseDistribution
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from vbomi.dropins.optuna.layout import Layout, Point
-from vbomi.dropins.optuna.mirror import Mirror
+from vbomi import limits
+from vbomi.dropins.optuna.mirror import Mirror, Proposal
 from vbomi.dropins.optuna.usage import Usages
+from vbomi.errors import UsageError
 
 log = logging.getLogger(__name__)
 
 
 class Follower:
     def __init__(self, directions: Sequence[StudyDirection], seed: int, **keywords: Any) -> None:
+        if len(directions) > (most := limits.OBJECTIVES.most):
+            raise UsageError(f"{len(directions)} objectives is over the limit of {most}; use Optuna's NSGAIIISampler")
         self.seed, self._directions, self._keywords = seed, directions, keywords
         self.offers: dict[int, Set[str]] = {}  # by the numbers of this process's trials, until they finish
-        self.proposals: dict[int, tuple[Layout, Point]] = {}
+        self.proposals: dict[int, Proposal] = {}
         self._usages = Usages()
         self._constraints: set[str] = set()
         self._finished: list[FrozenTrial] = []  # in the order in which they did
@@ -47,23 +50,20 @@ class Follower:
         self.offers[trial.number] = set(space)
         return space
 
-    def propose(self, trial: FrozenTrial, wanted: Set[str]) -> list[int] | None:
-        """Put a point in `proposals`, if there is one, and return its stamp."""
+    def propose(self, trial: FrozenTrial, wanted: Set[str]) -> None:
+        """Put a point in `proposals`, unless no parameter is known yet or every point is used."""
         # A sampler that wraps this one, such as PartialFixedSampler, takes out the parameters that it sets itself.
         parameters = self._usages.parameters(hidden=self.offers.get(trial.number, wanted) - wanted)
         if not parameters:
-            return None
+            return
         problem, mirror = (parameters, tuple(sorted(self._constraints))), self._mirror
         self._mirror = None  # one that Ctrl-C leaves half-way is not used again
         if mirror is None or mirror.problem != problem or mirror.cluttered:
             mirror = Mirror(problem, self._directions, seed=self.seed, **self._keywords)
         running = [other for other in self._unfinished if other.state == TrialState.RUNNING]
-        mirror.follow(self._finished[mirror.told :], running)
-        proposal, self._mirror = mirror.propose(trial, running), mirror
-        if proposal is None:
-            if not self._used_up:
-                log.warning("Every point of the space has been tried; further trials repeat them at random.")
+        proposal, self._mirror = mirror.propose(trial, self._finished[mirror.told :], running), mirror
+        if proposal is not None:
+            self.proposals[trial.number] = proposal
+        elif not self._used_up:
             self._used_up = True
-            return None
-        self.proposals[trial.number] = mirror.layout, proposal[0]
-        return proposal[1]
+            log.warning("Every point of the space has been tried; further trials repeat them at random.")

@@ -65,6 +65,11 @@ class Layout:
                 point[key] = numbers[key]
         return point
 
+    def covers(self, trial: FrozenTrial) -> bool:
+        """Whether `trial` has all its values already."""
+        point = self.point(trial, {})
+        return all(name in trial.params for name, key in self._keys.items() if key in point)
+
 
 def _declared(distribution: Any) -> Real | Choice:
     if isinstance(distribution, CategoricalDistribution):

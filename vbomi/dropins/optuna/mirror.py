@@ -7,8 +7,8 @@ storage, carries on one search. Trials with no such stamp are results from elsew
 
 import zlib
 from collections import deque
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial
@@ -27,6 +27,18 @@ STRAYS, STRAYS_PER_RESULT = 32, 0.1  # with more, the mirror is made anew; rarel
 Problem = tuple[dict[str, Parameter], tuple[str, ...]]  # the parameters, and the constraints' names
 
 
+class Proposal(NamedTuple):
+    layout: Layout
+    point: Point
+    stamp: list[int]
+
+
+class Turn(NamedTuple):
+    trial: FrozenTrial
+    known: int  # how many results come before its ask
+    chosen_elsewhere: bool = False  # the method only hears that it is pending
+
+
 class Mirror:
     def __init__(self, problem: Problem, directions: Sequence[StudyDirection], **keywords: Any) -> None:
         self.problem = problem
@@ -36,7 +48,7 @@ class Mirror:
             **({"constraints": self._results.constraints} if problem[1] else {}),
         }
         self.study = Study(self.layout.space, **goal, **keywords)
-        self._signature = zlib.crc32(repr((self.layout.space, problem[1])).encode())
+        self._signature = zlib.crc32(repr(([*problem[0]], self.layout.space, problem[1])).encode())
         self._asked: dict[int, tuple[Trial, int]] = {}  # by Optuna's number: the trial, and the results known then
         self.told = 0
         self._strays = 0  # asks that stay pending for good, because their trials took other values
@@ -45,59 +57,67 @@ class Mirror:
     def cluttered(self) -> bool:
         return self._strays > STRAYS + STRAYS_PER_RESULT * self.told
 
-    def follow(self, finished: Iterable[FrozenTrial], running: Iterable[FrozenTrial]) -> None:
-        """Take in the newly `finished` trials, in that order, with the asks that others made in between."""
-        waiting = deque(finished)
-        stamped = sorted(
-            (stamp[1], trial.number, trial)
-            for trial in (*waiting, *running)
-            if (stamp := trial.system_attrs.get(STAMP)) and stamp[0] == self._signature
-        )
-        stamped = [entry for entry in stamped if entry[1] not in self._asked]
-        done = set()
-        for known, number, trial in stamped if len(stamped) <= LONGEST_REPLAY else ():
-            while waiting and self.told < known:
-                done.add(waiting[0].number)
+    def propose(self, trial: FrozenTrial, finished: list[FrozenTrial], running: list[FrozenTrial]) -> Proposal | None:
+        """Catch up with the newly `finished` and the `running` trials, and ask. None if a finite space is used up."""
+        waiting, over = deque(finished), set()
+        for turn in self._turns(trial, finished, running):
+            while waiting and self.told < turn.known:
+                over.add(waiting[0].number)
                 self._tell(waiting.popleft())
-            if number not in done:
-                self._ask(trial)
-        for trial in waiting:
-            self._tell(trial)
-
-    def propose(self, trial: FrozenTrial, running: Iterable[FrozenTrial]) -> tuple[Point, list[int]] | None:
-        """A point for `trial` and its stamp, or None if a finite space is used up."""
-        for other in running:
-            if other.number in self._asked or other.number == trial.number:
-                continue
-            if other.params:
-                self._ask(other, queued=[self.study.space.dump(self.layout.point(other, {}))])
-            elif other.number < trial.number and "fixed_params" not in other.system_attrs:
-                self._ask(other)  # another process is about to make this very ask, so ours must be the next one
-        if trial.number not in self._asked:
-            self._ask(trial)
+            if turn.trial.number not in over:
+                self._ask(turn.trial, turn.chosen_elsewhere)
+        for result in waiting:
+            self._tell(result)
         if trial.number not in self._asked:
             return None
         asked, known = self._asked[trial.number]
-        return asked.params, [self._signature, known]
+        return Proposal(self.layout, asked.params, [self._signature, known])
 
-    def _ask(self, trial: FrozenTrial, queued: Sequence[Stored] = ()) -> None:
+    def _turns(self, own: FrozenTrial, finished: list[FrozenTrial], running: list[FrozenTrial]) -> list[Turn]:
+        """The asks to make. They go by number, whichever process comes first, so no two trials get one point."""
+        turns: list[Turn] = []
+        known = self.told + len(finished)  # for a trial with no stamp: what the next one that has a stamp knew
+        trials = {trial.number: trial for trial in (*finished, *running, own) if trial.number not in self._asked}
+        for number, trial in sorted(trials.items(), reverse=True):
+            signature, knew = trial.system_attrs.get(STAMP, (None, None))
+            if signature == self._signature:
+                turns.append(Turn(trial, known := min(known, knew)))
+            elif trial.state.is_finished():
+                continue
+            elif number == own.number or ((turns or number < own.number) and self._is_about_to_ask(trial)):
+                turns.append(Turn(trial, known))
+            elif self.layout.covers(trial):
+                turns.append(Turn(trial, known, chosen_elsewhere=True))
+        if len(turns) > LONGEST_REPLAY and finished:
+            return [
+                Turn(turn.trial, self.told + len(finished))
+                for turn in reversed(turns)
+                if not turn.trial.state.is_finished()
+            ]
+        return turns[::-1]
+
+    def _is_about_to_ask(self, trial: FrozenTrial) -> bool:
+        return trial.params.keys().isdisjoint(self.problem[0]) and "fixed_params" not in trial.system_attrs
+
+    def _ask(self, trial: FrozenTrial, chosen_elsewhere: bool) -> None:
         """`Study.ask`, except that the values which `trial` has already stand, and that no trial goes to test noise."""
-        study, ledger = self.study, self.study.ledger
+        ledger = self.study.ledger
+
+        def stored(proposed: Point) -> list[Stored]:
+            return [self.study.space.dump(self.layout.point(trial, proposed))]
 
         def commit(proposed: list[Stored]) -> None:
-            params = [study.space.dump(self.layout.point(trial, proposed[0]))]
-            ledger.write(
-                {"kind": "ask", "origin": "ask", "after": ledger.latest, "params": params, "queued": len(queued)}
-            )
+            event = {"kind": "ask", "origin": "ask", "after": ledger.latest, "queued": int(chosen_elsewhere)}
+            ledger.write({**event, "params": stored(*proposed)})
             self._asked[trial.number] = ledger.trials[-1], self.told
 
-        study.replay.ask(1, list(queued), commit)
+        self.study.replay.ask(1, stored({}) if chosen_elsewhere else [], commit)
 
     def _tell(self, trial: FrozenTrial) -> None:
         self.told += 1
         asked, _ = self._asked.pop(trial.number, (None, 0))
         point, outputs = self.layout.point(trial, asked.params if asked else {}), self._results.outputs(trial)
-        if asked and point == asked.params:
+        if asked and trial.params and point == asked.params:
             self.study.tell(asked, outputs)
             return
         self._strays += asked is not None

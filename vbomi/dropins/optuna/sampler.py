@@ -63,8 +63,9 @@ class OptunaSampler(BaseSampler):
     ) -> dict[str, Any]:
         with self._lock:
             follower = self._follower(study)
-            if stamp := follower.propose(trial, search_space.keys()):
-                study._storage.set_trial_system_attr(trial._trial_id, STAMP, stamp)
+            follower.propose(trial, search_space.keys())
+        if proposal := follower.proposals.get(trial.number):
+            study._storage.set_trial_system_attr(trial._trial_id, STAMP, proposal.stamp)
         return {name: _value(follower, trial, name, distribution) for name, distribution in search_space.items()}
 
     def sample_independent(
@@ -94,7 +95,7 @@ class OptunaSampler(BaseSampler):
 def _value(follower: Follower, trial: FrozenTrial, name: str, distribution: BaseDistribution) -> Any:
     """The proposed value. With none, the first trial takes the centre, as `minimize` does, and others a random one."""
     with suppress(KeyError):
-        layout, point = follower.proposals[trial.number]
+        layout, point, _ = follower.proposals[trial.number]
         return layout.value(point, name, distribution)
     if trial.number == 0 and not isinstance(distribution, CategoricalDistribution):
         return value_at(distribution, 0.5)

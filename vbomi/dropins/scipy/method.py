@@ -24,7 +24,7 @@ PATIENCE, PATIENCE_PER_VARIABLE = 20, 10  # evaluations without a gain of more t
 SPENT = 0, "The budget of evaluations is spent."
 SETTLED = 0, "The best value has stopped improving by more than `tol`."
 REACHED = 0, "The target value is reached."
-FIXED = 0, "All independent variables were fixed by bounds."
+FIXED = 0, "All independent variables were fixed by bounds or constraints."
 INFEASIBLE = 1, "No point that satisfies the constraints was found."
 NOT_FINITE = 2, "No point gave finite values."
 HALTED = 99, "`callback` raised `StopIteration`."
@@ -87,14 +87,14 @@ def scipy_method(
     budget = options.budget(variables)
     keywords = {"method": options.method, "seed": options.whole_seed(), "budget": budget}
     validated(Terms, keywords)  # before anything is evaluated
-    walk = Walk(lambda x: fun(x, *args), region, options.catol, **keywords)
+    walk = Walk(lambda x: fun(x, *args), x0, region, options.catol, **keywords)
 
     def progress() -> OptimizeResult:
         best, constrained = walk.best, region.linear or region.nonlinear
         fields = {"x": best.x.copy(), "fun": best.fun, "nfev": walk.nfev, "nit": walk.nfev - 1}
         return OptimizeResult(fields | ({"maxcv": best.maxcv} if constrained else {}))
 
-    ending = _run(walk, x0, options, variables, lambda: _halts(callback, progress()))
+    ending = _run(walk, options, variables, lambda: _halts(callback, progress()))
     if ending != HALTED and not (walk.best.usable and walk.best.feasible):
         ending = INFEASIBLE if walk.best.usable else NOT_FINITE
     result = OptimizeResult(progress(), success=ending[0] == 0, status=ending[0], message=ending[1])
@@ -103,9 +103,9 @@ def scipy_method(
     return result
 
 
-def _run(walk: Walk, x0: Any, options: Options, variables: int, halts: Callable[[], bool]) -> tuple[int, str]:
+def _run(walk: Walk, options: Options, variables: int, halts: Callable[[], bool]) -> tuple[int, str]:
     level, gained_at = np.inf, 0
-    for _ in walk.steps(x0):
+    while True:
         value = walk.best.fun if walk.best.usable and walk.best.feasible else np.inf
         if options.tol is None or value == np.inf or value < level - options.tol:
             level, gained_at = value, walk.nfev
@@ -117,7 +117,8 @@ def _run(walk: Walk, x0: Any, options: Options, variables: int, halts: Callable[
             return SETTLED
         if walk.nfev >= options.budget(variables):
             return SPENT
-    return FIXED
+        if not walk.step():
+            return FIXED
 
 
 def _halts(callback: Callable[..., Any] | None, progress: OptimizeResult) -> bool:

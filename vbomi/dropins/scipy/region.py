@@ -11,7 +11,7 @@ from vbomi import limits
 from vbomi.errors import UsageError, located
 from vbomi.space.base import Array
 
-PROJECTION_ACCURACY = 1e-14  # SLSQP's, which holds for the constraints too
+PROJECTION_ACCURACY = 1e-10  # SLSQP's, which holds for the constraints too
 
 
 class Limited(NamedTuple):
@@ -21,20 +21,12 @@ class Limited(NamedTuple):
     low: Any
     high: Any
 
-    def values(self, x: Array) -> tuple[Array, ...]:
+    def measure(self, x: Array) -> tuple[Array, Array]:
+        """How far off each equality is; and for each side of an inequality, a number that is at most 0 if it holds."""
         values = np.ravel(np.asarray(self.function(x.copy()), dtype=float))
-        return values, np.broadcast_to(self.low, values.shape), np.broadcast_to(self.high, values.shape)
-
-    def misses(self, x: Array) -> Array:
-        """For each equality, how far off it is."""
-        values, low, high = self.values(x)
-        return (values - low)[low == high]
-
-    def excesses(self, x: Array) -> Array:
-        """For each side of an inequality, a number that is at most 0 where it holds."""
-        values, low, high = self.values(x)
-        below, above = (low < high) & np.isfinite(low), (low < high) & np.isfinite(high)
-        return np.concatenate([low[below] - values[below], values[above] - high[above]])
+        low, high = np.broadcast_to(self.low, values.shape), np.broadcast_to(self.high, values.shape)
+        equal, below, above = low == high, (low < high) & np.isfinite(low), (low < high) & np.isfinite(high)
+        return values[equal] - low[equal], np.concatenate([low[below] - values[below], values[above] - high[above]])
 
 
 class Region:
@@ -65,38 +57,51 @@ class Region:
                 texts += [f"{total} {relation} {bound}" for relation, bound in sides if total and np.isfinite(bound)]
         return texts
 
-    def excesses(self, x: Array) -> Array:
-        """Of the nonlinear inequalities, which the search learns as it does the objective."""
-        return np.concatenate([(), *(one.excesses(x) for one in self.nonlinear)])
+    def measure(self, x: Array) -> tuple[Array, float]:
+        """The excesses of the nonlinear inequalities, and the most by which any other constraint is broken."""
+        linear, nonlinear = [one.measure(x) for one in self.linear], [one.measure(x) for one in self.nonlinear]
+        gaps = [abs(misses) for misses, _ in linear + nonlinear] + [excesses for _, excesses in linear]
+        return np.concatenate([[], *(excesses for _, excesses in nonlinear)]), float(np.concatenate([[0], *gaps]).max())
 
-    def gap(self, x: Array, solved: list[Limited]) -> float:
-        """The most by which `x` breaks a linear constraint, or an equality among `solved`."""
-        misses = [abs(one.misses(x)) for one in self.linear + solved]
-        return float(np.concatenate([[0], *misses, *(one.excesses(x) for one in self.linear)]).max())
+    def within_linear(self, x: Array) -> Array | None:
+        """The point that meets the linear constraints with the least total move from `x`, if any does."""
+        if not self.matrices:
+            return x
+        # The variables are the rises, and then the falls.
+        shifted = [(np.c_[one.A, -one.A], one.lb - one.A @ x, one.ub - one.A @ x) for one in self.matrices]
+        found = optimize.milp(
+            np.ones(2 * len(x)),
+            constraints=[optimize.LinearConstraint(*one) for one in shifted],
+            bounds=optimize.Bounds(0, np.r_[self.high - x, x - self.low]),
+        )
+        return (x + np.subtract(*found.x.reshape(2, -1))).clip(self.low, self.high) if found.success else None
 
-    def nearest(self, x: Array, solved: list[Limited], scale: Array) -> Array:
-        """The point nearest `x` with no gap, if SLSQP finds one. `scale` is a length for each free variable."""
+    def onto_equalities(self, x: Array, scale: Array) -> Array:
+        """The nearest point at which the nonlinear equalities hold too, as SLSQP finds it: no search would hit one.
+
+        `scale` is a length for each free variable.
+        """
+        if not self.equalities:
+            return x
 
         def moved(steps: Array) -> Array:
             point = x.copy()
             point[self.free] += steps * scale
             return point.clip(self.low, self.high)
 
-        if not self.free.any() or self.gap(x, solved) == 0:
-            return x
-        constraints = [
-            {"type": "eq", "fun": lambda steps, one=one: one.misses(moved(steps))} for one in self.linear + solved
-        ]
-        constraints += [
-            {"type": "ineq", "fun": lambda steps, one=one: -one.excesses(moved(steps))} for one in self.linear
-        ]
+        def misses(steps: Array) -> Array:
+            return np.concatenate([one.measure(moved(steps))[0] for one in self.linear + self.equalities])
+
+        def margins(steps: Array) -> Array:
+            return np.concatenate([[], *(-one.measure(moved(steps))[1] for one in self.linear)])
+
         found = optimize.minimize(
             lambda steps: (steps @ steps / 2, steps),
             np.zeros_like(scale),
             method="SLSQP",
             jac=True,
             bounds=optimize.Bounds((self.low - x)[self.free] / scale, (self.high - x)[self.free] / scale),
-            constraints=constraints,
+            constraints=[{"type": "eq", "fun": misses}, {"type": "ineq", "fun": margins}],
             tol=PROJECTION_ACCURACY,
         )
         return moved(found.x) if np.isfinite(found.x).all() else x

@@ -1,7 +1,7 @@
 """Evaluates a SciPy problem point after point, in a box that grows wherever the problem has no bound."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from vbomi.dropins.scipy.region import Region
 from vbomi.errors import UsageError
 from vbomi.space.base import Array
 from vbomi.study.study import Study
+from vbomi.study.trial import Trial
 
 REACH = 2.5  # of the first box, to each side of x0 that has no bound, in units of |x0| or 1
 EDGE = 0.02  # of the box's width: a best point so near a side that is no bound may have better ones beyond
@@ -44,56 +45,65 @@ class Evaluation(NamedTuple):
 
 
 class Walk:
-    def __init__(self, fun: Callable[[Array], Any], region: Region, catol: float, **keywords: Any) -> None:
+    """Making one evaluates `x0`. `keywords` go to each Study."""
+
+    def __init__(self, fun: Callable[[Array], Any], x0: Array, region: Region, catol: float, **keywords: Any) -> None:
         self._fun, self._region, self._catol, self._keywords = fun, region, catol, keywords
-        self.best: Evaluation
-        self.nfev = 0
-
-    def steps(self, x0: Array) -> Iterator[None]:
-        """Pauses after each evaluation. It ends only if there is nothing to search."""
-        region, free = self._region, self._region.free
         x0 = x0.clip(region.low, region.high)
-        centre = region.nearest(x0, [], np.maximum(abs(x0[free]), 1))
-        reach = REACH * np.maximum(abs(centre[free]), 1)
-        start = self._evaluate(centre if any(one.keep_feasible.any() for one in region.matrices) else x0)
-        yield
-        if region.gap(centre, []) > self._catol or not free.any():
-            return
-        while True:
-            is_open = np.isinf([region.low[free], region.high[free]])
-            box = np.where(is_open, [centre[free] - reach, centre[free] + reach], [region.low[free], region.high[free]])
-            width = box[1] - box[0]
-            study = self._study(box, centre, start)
-            for trial in (trial for _ in iter(int, 1) for trial in study.ask()):
-                x = centre.copy()
-                x[free] = trial.params
-                found = self._evaluate(region.nearest(x, region.equalities, width) if region.equalities else x)
-                study.tell(trial, found.outputs())
-                yield
-                inward = (found.x[free] - box) * [[1], [-1]]
-                cramped = (is_open & (inward < EDGE * width)).any(0) & (reach < FARTHEST)
-                if found is self.best and cramped.any():
-                    start, centre, reach = found, found.x, np.where(cramped, GROWTH * reach, reach)
-                    break
+        inside = region.within_linear(x0)
+        self._centre = x0 if inside is None else inside
+        self._reach = REACH * np.maximum(abs(self._centre[region.free]), 1)
+        self._open = np.isinf([region.low, region.high])[:, region.free]
+        self._searchable = inside is not None and region.free.any()
+        self._study: Study | None = None
+        self._batch: list[Trial] = []
+        self.nfev = 1
+        self.best = self._evaluate(self._centre if any(one.keep_feasible.any() for one in region.matrices) else x0)
 
-    def _study(self, box: Array, centre: Array, start: Evaluation) -> Study:
-        texts = self._region.texts(centre) + [f"excess{position} <= 0" for position in range(len(start.excesses))]
+    def step(self) -> bool:
+        """Evaluate one more point, unless there is none."""
+        if not self._searchable:
+            return False
+        region, box = self._region, self._box()
+        study = self._study = self._study or self._new_study(box)
+        self._batch = self._batch or study.ask()
+        if not self._batch:
+            return False
+        trial, x, width = self._batch.pop(0), self._centre.copy(), box[1] - box[0]
+        x[region.free] = trial.params
+        found = self._evaluate(region.onto_equalities(x, width))
+        self.nfev += 1
+        study.tell(trial, found.outputs())
+        if found.rank < self.best.rank:
+            self.best = found
+            inward = (found.x[region.free] - box) * [[1], [-1]]
+            cramped = (self._open & (inward < EDGE * width)).any(0) & (self._reach < FARTHEST)
+            if cramped.any() and found.on_surface:
+                self._centre, self._reach = found.x, np.where(cramped, GROWTH * self._reach, self._reach)
+                self._study, self._batch = None, []
+        return True
+
+    def _box(self) -> Array:
+        region = self._region
+        about = self._centre[region.free] + [-self._reach, self._reach]
+        return np.where(self._open, about, [region.low[region.free], region.high[region.free]])
+
+    def _new_study(self, box: Array) -> Study:
+        """It starts from the best point alone, which lets the method probe at the new box's scale."""
+        best = self.best
+        texts = self._region.texts(self._centre) + [f"excess{position} <= 0" for position in range(len(best.excesses))]
         study = Study(
             box.T, direction={"fun": "minimize"}, **({"constraints": texts} if texts else {}), **self._keywords
         )
-        if start.on_surface:
-            study.add(start.x[self._region.free], start.outputs())
+        if best.on_surface:
+            study.add(best.x[self._region.free], best.outputs())
         return study
 
     def _evaluate(self, x: Array) -> Evaluation:
         value = self._fun(x.copy())
-        self.nfev += 1
         try:
-            number = float(value.item() if hasattr(value, "item") else np.asarray(value).item())
+            number = float((value if hasattr(value, "item") else np.asarray(value)).item())
         except (TypeError, ValueError):
             raise UsageError(f"fun must return one number, got {value!r:.80}") from None
-        excesses, gap = self._region.excesses(x), self._region.gap(x, self._region.equalities)
-        found = Evaluation(x, number, excesses, float(np.max([gap, *excesses])), gap <= self._catol)
-        if self.nfev == 1 or found.rank < self.best.rank:
-            self.best = found
-        return found
+        excesses, gap = self._region.measure(x)
+        return Evaluation(x, number, excesses, float(np.max([gap, *excesses])), gap <= self._catol)
