@@ -23,7 +23,6 @@ Point = dict[str, Any]
 class Layout:
     def __init__(self, parameters: Mapping[str, Parameter]) -> None:
         self._keys = {name: f"p{position}" for position, name in enumerate(parameters)}
-        self._when: dict[str, dict[str, list[int]]] = {}
         self._middle: Point = {}
         self.space: dict[str, Real | Choice] = {}
         self.distributions: dict[str, BaseDistribution] = {}  # of the parameters that are not searched as shares
@@ -32,10 +31,10 @@ class Layout:
             if condition and condition.parent in self.distributions:
                 possible = levels(self.distributions[condition.parent])
                 when = {self._keys[condition.parent]: [level for level in possible if level not in condition.without]}
-            self._when[key], self.space[key], self._middle[key] = when, Real(0, 1), 0.5
+            self.space[key], self._middle[key] = Real(0, 1, when=when), 0.5
             if distribution is not None:
                 with suppress(UsageError):
-                    self.space[key], self.distributions[name] = _declared(distribution), distribution
+                    self.space[key], self.distributions[name] = _declared(distribution, when), distribution
                     self._middle[key] = distribution.to_internal_repr(value_at(distribution, 0.5))
 
     def value(self, point: Point, name: str, distribution: BaseDistribution) -> Any:
@@ -60,8 +59,8 @@ class Layout:
                     number = share_of(own, value)
                 numbers[key] = number if math.isfinite(number) else numbers[key]
         point: Point = {}
-        for key, when in self._when.items():
-            if all(point.get(parent) in allowed for parent, allowed in when.items()):
+        for key, parameter in self.space.items():
+            if all(point.get(parent) in allowed for parent, allowed in (parameter.when or {}).items()):
                 point[key] = numbers[key]
         return point
 
@@ -71,8 +70,8 @@ class Layout:
         return all(name in trial.params for name, key in self._keys.items() if key in point)
 
 
-def _declared(distribution: Any) -> Real | Choice:
+def _declared(distribution: Any, when: Mapping[str, Any]) -> Real | Choice:
     if isinstance(distribution, CategoricalDistribution):
-        return Choice(levels(distribution))
+        return Choice(levels(distribution), when=when)
     kind = Integer if isinstance(distribution, IntDistribution) else Real
-    return kind(distribution.low, distribution.high, log=distribution.log, step=distribution.step)
+    return kind(distribution.low, distribution.high, log=distribution.log, step=distribution.step, when=when)

@@ -43,11 +43,9 @@ class Mirror:
     def __init__(self, problem: Problem, directions: Sequence[StudyDirection], **keywords: Any) -> None:
         self.problem = problem
         self.layout, self._results = Layout(problem[0]), Results(directions, problem[1])
-        goal = {
-            "direction": self._results.direction,
-            **({"constraints": self._results.constraints} if problem[1] else {}),
-        }
-        self.study = Study(self.layout.space, **goal, **keywords)
+        self.study = Study(
+            self.layout.space, direction=self._results.direction, constraints=self._results.constraints, **keywords
+        )
         self._signature = zlib.crc32(repr(([*problem[0]], self.layout.space, problem[1])).encode())
         self._asked: dict[int, tuple[Trial, int]] = {}  # by Optuna's number: the trial, and the results known then
         self.told = 0

@@ -92,9 +92,7 @@ class Walk:
         """It starts from the best point alone, which lets the method probe at the new box's scale."""
         best = self.best
         texts = self._region.texts(self._centre) + [f"excess{position} <= 0" for position in range(len(best.excesses))]
-        study = Study(
-            box.T, direction={"fun": "minimize"}, **({"constraints": texts} if texts else {}), **self._keywords
-        )
+        study = Study(box.T, direction={"fun": "minimize"}, constraints=texts, **self._keywords)
         if best.on_surface:
             study.add(best.x[self._region.free], best.outputs())
         return study
