@@ -199,7 +199,7 @@ def test_what_is_not_used_is_warned_of():
         ({"bounds": [(0, 1), (2, 1)]}, r"bounds: x\[1\]"),
         ({"bounds": [(0, 1), (math.nan, 1)]}, r"bounds: x\[1\]"),
         ({"x0": [0, math.nan]}, "x0: must be finite"),
-        ({"x0": []}, "x0"),
+        ({"x0": []}, "x0: it is empty"),
         ({"constraints": LinearConstraint([1, 1, 1], 0, 1)}, "3 columns"),
         ({"constraints": {"type": "less", "fun": sum}}, "'eq' or 'ineq'"),
         ({"constraints": NonlinearConstraint(sum, 1, 0)}, "lower bound"),

@@ -48,6 +48,8 @@ class Results:
         """A pruned trial would have ended as far behind the leader as it was when it stopped."""
         if (step := trial.last_step) not in self._leaders or len(self.direction) > 1:
             return None
+        if any(name not in trial.constraints for name in self._limited.values()):
+            return None  # it was stopped before they were measured
         leader = self._leaders[step]
         behind = self._sign * (trial.intermediate_values[step] - leader.intermediate_values[step])
         return float(leader.values[0] + self._sign * behind) if behind > 0 else None

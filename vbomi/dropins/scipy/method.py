@@ -12,7 +12,7 @@ from scipy.optimize import OptimizeResult, OptimizeWarning
 from vbomi import limits
 from vbomi.dropins.scipy.region import Region
 from vbomi.dropins.scipy.walk import Walk
-from vbomi.errors import located
+from vbomi.errors import UsageError, located
 from vbomi.space.base import finite_array
 from vbomi.study.charter import Terms
 from vbomi.validation import Count, Number, Record, Whole, validated
@@ -80,6 +80,8 @@ def scipy_method(
             warnings.warn(f"Method vbomi does not use derivatives ({name}).", RuntimeWarning, stacklevel=3)
     options = validated(Options, {name: one for name, one in given.items() if name not in unknown and one is not None})
     with located("x0"):
+        if not np.size(x0):
+            raise UsageError('it is empty')
         limits.DIMENSIONS.check(np.size(x0))
         x0 = finite_array(x0, (np.size(x0),))
     region = Region(len(x0), bounds, constraints)

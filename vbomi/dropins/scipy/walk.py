@@ -12,7 +12,7 @@ from vbomi.space.base import Array
 from vbomi.study.study import Study
 from vbomi.study.trial import Trial
 
-REACH = 2.5  # of the first box, to each side of x0 that has no bound, in units of |x0| or 1
+REACH = 2.5  # of the first box, to each side of x0 that has no bound, in units of |x0|, 1, or the way to the constraints
 EDGE = 0.02  # of the box's width: a best point so near a side that is no bound may have better ones beyond
 GROWTH = 3.0
 FARTHEST = 1e100  # where the search of an objective with no minimum ends
@@ -52,7 +52,7 @@ class Walk:
         x0 = x0.clip(region.low, region.high)
         inside = region.within_linear(x0)
         self._centre = x0 if inside is None else inside
-        self._reach = REACH * np.maximum(abs(self._centre[region.free]), 1)
+        self._reach = REACH * np.maximum(abs(self._centre[region.free]), max(1, abs(self._centre - x0).max()))
         self._open = np.isinf([region.low, region.high])[:, region.free]
         self._searchable = inside is not None and region.free.any()
         self._study: Study | None = None
