@@ -286,6 +286,26 @@ def test_a_study_that_is_resumed_or_pickled_goes_on_as_if_it_had_not_been():
     assert params_of(copy) == params_of(run(bowl, 45))
 
 
+def test_workers_with_other_seeds_tell_the_model_the_truth_and_leave_little_pending(mirrors, monkeypatch):
+    monkeypatch.setattr(mirror, "STRAYS", 2)
+    keywords = {"storage": optuna.storages.InMemoryStorage(), "study_name": "shared", "load_if_exists": True}
+    workers = [optuna.create_study(sampler=vbomi.OptunaSampler("random", seed=seed), **keywords) for seed in (0, 1)]
+    for _ in range(12):
+        for worker, trial in [(worker, worker.ask()) for worker in workers][::-1]:
+            worker.tell(trial, bowl(trial))
+    assert len(mirrors) > len(workers)
+    for seen in mirrors:
+        assert len(seen.pending) <= 6
+        assert all(trial.value == valley([*trial.params.values()]) for trial in seen.trials if trial.finished)
+
+
+def test_a_long_study_is_resumed_from_its_results_alone(mirrors, monkeypatch):
+    monkeypatch.setattr(mirror, "LONGEST_REPLAY", 5)
+    study = pickle.loads(pickle.dumps(run(bowl, 8)))
+    study.optimize(bowl, 1)
+    assert [trial.origin for trial in mirrors[-1].trials] == ["add"] * 8 + ["ask"]
+
+
 def test_one_sampler_keeps_two_studies_apart_and_forgets_them_when_they_go(mirrors):
     sampler = vbomi.OptunaSampler(seed=0)
     studies = [optuna.create_study(sampler=sampler, study_name="a", direction=way) for way in ("minimize", "maximize")]
@@ -344,7 +364,7 @@ def test_several_objectives(count):
 
 
 def test_more_than_four_objectives_are_refused_before_any_is_computed():
-    with pytest.raises(vbomi.UsageError, match="5 objectives .* NSGAIIISampler"):
+    with pytest.raises(vbomi.UsageError, match=r"5 objectives .* NSGAIIISampler"):
         run(lambda trial: pytest.fail(f"evaluated at {bowl(trial)}"), 1, directions=["minimize"] * 5)
 
 

@@ -74,7 +74,7 @@ class Mirror:
     def _turns(self, own: FrozenTrial, finished: list[FrozenTrial], running: list[FrozenTrial]) -> list[Turn]:
         """The asks to make. They go by number, whichever process comes first, so no two trials get one point."""
         turns: list[Turn] = []
-        known = self.told + len(finished)  # for a trial with no stamp: what the next one that has a stamp knew
+        known = results = self.told + len(finished)  # a trial with no stamp knows what the next that has one knew
         trials = {trial.number: trial for trial in (*finished, *running, own) if trial.number not in self._asked}
         for number, trial in sorted(trials.items(), reverse=True):
             signature, knew = trial.system_attrs.get(STAMP, (None, None))
@@ -86,15 +86,12 @@ class Mirror:
                 turns.append(Turn(trial, known))
             elif self.layout.covers(trial):
                 turns.append(Turn(trial, known, chosen_elsewhere=True))
-        if len(turns) > LONGEST_REPLAY and finished:
-            return [
-                Turn(turn.trial, self.told + len(finished))
-                for turn in reversed(turns)
-                if not turn.trial.state.is_finished()
-            ]
+        if len(turns) > LONGEST_REPLAY:
+            turns = [turn._replace(known=results) for turn in turns if not turn.trial.state.is_finished()]
         return turns[::-1]
 
     def _is_about_to_ask(self, trial: FrozenTrial) -> bool:
+        """Its own process will make the ask that this mirror makes for it, and get the same point."""
         return trial.params.keys().isdisjoint(self.problem[0]) and "fixed_params" not in trial.system_attrs
 
     def _ask(self, trial: FrozenTrial, chosen_elsewhere: bool) -> None:

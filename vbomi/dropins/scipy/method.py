@@ -81,7 +81,7 @@ def scipy_method(
     options = validated(Options, {name: one for name, one in given.items() if name not in unknown and one is not None})
     with located("x0"):
         if not np.size(x0):
-            raise UsageError('it is empty')
+            raise UsageError("it is empty")
         limits.DIMENSIONS.check(np.size(x0))
         x0 = finite_array(x0, (np.size(x0),))
     region = Region(len(x0), bounds, constraints)

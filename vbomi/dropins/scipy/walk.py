@@ -12,7 +12,7 @@ from vbomi.space.base import Array
 from vbomi.study.study import Study
 from vbomi.study.trial import Trial
 
-REACH = 2.5  # of the first box, to each side of x0 that has no bound, in units of |x0|, 1, or the way to the constraints
+REACH = 2.5  # of the first box where there is no bound, in units of 1, |x0|, or its distance from the constraints
 EDGE = 0.02  # of the box's width: a best point so near a side that is no bound may have better ones beyond
 GROWTH = 3.0
 FARTHEST = 1e100  # where the search of an objective with no minimum ends
