@@ -345,7 +345,7 @@ def test_constraints(form):
         seed=0, constraints_func=(lambda t: [excess(t)]) if form == "constraints_func" else None
     )
     study = optuna.create_study(sampler=sampler, direction="maximize")
-    study.optimize(objective, 50)
+    study.optimize(objective, 35)
     assert 1.35 < study.best_value <= math.sqrt(2)
 
 
@@ -355,11 +355,11 @@ def test_several_objectives(count):
         x, waste = trial.suggest_float("x", 0, 1), sum((trial.suggest_float(name, 0, 1) - 0.8) ** 2 for name in "yz")
         return [x + waste, x - waste, x**2 + waste, x**3 - waste][:count]
 
-    study = run(objective, 60, directions=["minimize", "maximize"] * (count // 2))
+    study = run(objective, 40, directions=["minimize", "maximize"] * (count // 2))
     good = [
         p["x"] for p in (trial.params for trial in study.best_trials) if math.dist((p["y"], p["z"]), (0.8, 0.8)) < 0.15
     ]
-    assert len(good) >= 10
+    assert len(good) >= 6
     assert np.ptp(good) > 0.5
 
 

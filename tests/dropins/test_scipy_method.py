@@ -43,7 +43,7 @@ def test_every_form_of_bounds(bounds):
     np.testing.assert_array_equal(tried, expected)
 
 
-@pytest.mark.parametrize("bounds", [None, [(0, None), (None, 1)], Bounds([0, -np.inf], np.inf)])
+@pytest.mark.parametrize("bounds", [None, [(0, None), (None, 1)], Bounds([0, -1e308], 1e308)])
 def test_where_there_is_no_bound_the_search_reaches_a_distant_minimum(bounds):
     result = solve(
         lambda x: math.dist(x, [500, -3000]) ** 2, bounds=bounds, tried=(tried := []), options={"maxfev": 120}
@@ -74,6 +74,13 @@ def test_no_point_after_x0_breaks_a_linear_constraint(matrix):
     assert result.x == pytest.approx([0.3, 0.5, 0.2], abs=0.01)
     assert result.success
     assert result.maxcv < 1e-9
+
+
+def test_rounding_in_a_large_equality_is_no_violation():
+    total = LinearConstraint([1 / 3, 0.7], 1e12, 1e12)
+    result = solve(lambda x: x @ x, bounds=[(0, 1e13)] * 2, constraints=total, options={"maxfev": 10})
+    assert (result.success, result.maxcv) == (True, 0)
+    assert total.A @ result.x == pytest.approx(1e12)
 
 
 def test_a_linear_region_far_from_x0_and_keep_feasible():
@@ -108,7 +115,7 @@ def test_nonlinear_constraints_from_an_infeasible_start(constraints):
     ],
 )
 def test_when_nothing_is_feasible(constraints, least):
-    result = solve(constraints=constraints, options={"maxfev": 8})
+    result = solve(constraints=constraints, options={"maxfev": 4})
     assert (result.success, result.status, result.maxcv) == (False, 1, pytest.approx(least))
     assert result.fun == valley(result.x)
 

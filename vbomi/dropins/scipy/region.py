@@ -8,6 +8,7 @@ import numpy as np
 from scipy import optimize, sparse
 
 from vbomi import limits
+from vbomi.constraints import ROUNDING
 from vbomi.errors import UsageError, located
 from vbomi.space.base import Array
 
@@ -59,8 +60,11 @@ class Region:
 
     def measure(self, x: Array) -> tuple[Array, float]:
         """The excesses of the nonlinear inequalities, and the most by which any other constraint is broken."""
-        linear, nonlinear = [one.measure(x) for one in self.linear], [one.measure(x) for one in self.nonlinear]
-        gaps = [abs(misses) for misses, _ in linear + nonlinear] + [excesses for _, excesses in linear]
+        nonlinear = [one.measure(x) for one in self.nonlinear]
+        gaps = [abs(misses) for misses, _ in nonlinear]
+        for one in self.matrices:
+            beyond = -np.minimum(*one.residual(x))
+            gaps.append(beyond[beyond > ROUNDING * abs(one.A) @ abs(x)])
         return np.concatenate([[], *(excesses for _, excesses in nonlinear)]), float(np.concatenate([[0], *gaps]).max())
 
     def within_linear(self, x: Array) -> Array | None:

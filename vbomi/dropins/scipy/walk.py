@@ -15,7 +15,7 @@ from vbomi.study.trial import Trial
 REACH = 2.5  # of the first box where there is no bound, in units of 1, |x0|, or its distance from the constraints
 EDGE = 0.02  # of the box's width: a best point so near a side that is no bound may have better ones beyond
 GROWTH = 3.0
-FARTHEST = 1e100  # where the search of an objective with no minimum ends
+FARTHEST = 1e100  # a bound beyond this is as good as none, and a box grows no further
 
 
 class Evaluation(NamedTuple):
@@ -53,7 +53,7 @@ class Walk:
         inside = region.within_linear(x0)
         self._centre = x0 if inside is None else inside
         self._reach = REACH * np.maximum(abs(self._centre[region.free]), max(1, abs(self._centre - x0).max()))
-        self._open = np.isinf([region.low, region.high])[:, region.free]
+        self._open = np.array([-region.low, region.high])[:, region.free] > FARTHEST
         self._searchable = inside is not None and region.free.any()
         self._study: Study | None = None
         self._batch: list[Trial] = []
