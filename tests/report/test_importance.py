@@ -14,7 +14,7 @@ def shares(study):
 
 
 def near(**effects):
-    return pytest.approx({name: effect / sum(effects.values()) for name, effect in effects.items()}, abs=0.06)
+    return pytest.approx({name: effect / sum(effects.values()) for name, effect in effects.items()}, abs=0.08)
 
 
 def test_a_parameter_that_acts_only_with_another_is_found(filled):

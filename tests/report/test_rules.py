@@ -39,6 +39,8 @@ def test_outlook(least, noise, verdict):
         ([1, 1.001, 5], 5),
         ([0, 1], 1),
         ([*range(1, 10), *(1e-20 * STEPS)], 9),  # a search that has converged
+        ([0.03, 0.11, 0.03 + 1e-17, 0.19, *(1e-6 * STEPS)], 0.19),
+        ([*(1e6 + STEPS), *range(10)], 9),
         (2**-STEPS, 1),
     ],
 )

@@ -34,6 +34,8 @@ class Findings:
         self.all_losses[[trial.id for trial in self.trials if trial.state != "done"]] = np.nan
         self.feasible = np.array([trial.feasible for trial in self.trials], dtype=bool)
         self.worst = np.array([worst_ordinary(losses) for losses in self.all_losses.T])
+        if self.front and not self.several:  # the best is no penalty, however far the infeasible are ahead of it
+            self.worst = np.maximum(self.worst, self.all_losses[self.front[0].id])
         self.ids = self._thinned(min(MOST_TRIALS, MOST_NUMBERS // self.space.dim))
         self.sample, self.losses = [self.trials[number] for number in self.ids], self.all_losses[self.ids]
         self.columns = Columns.of(self.space, self.sample)

@@ -27,7 +27,8 @@ def to_dataframe(study: Study) -> pd.DataFrame:
         columns[name] = pd.Series(cells, dtype=TRIAL_TYPES.get(name) or _type(one, cells))
     for name in "started", "ended":
         times = pd.Series([getattr(trial, name) for trial in study.ledger.trials[: len(rows)]], dtype="float64")
-        columns[f"trial {name}" if name in columns else name] = pd.to_datetime(times, unit="s", utc=True)
+        heading = f"trial {name}" if name in columns else name
+        columns[heading] = pd.to_datetime(times, unit="s", utc=True).dt.as_unit("us")
     return pd.DataFrame(columns)
 
 

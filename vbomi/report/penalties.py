@@ -5,17 +5,18 @@ import numpy as np
 from vbomi.space.base import Array
 
 LEAP = 30.0  # a penalty is this many times further from the best than any ordinary result
-EARLY = 9  # the median of a search's first results is ordinary, however close to the best the later ones come
 FEW = 4  # results say little about their spread, so a penalty must also dwarf their size
+EARLY = 7  # a search that converges leaps too, away from its first results. Their median is no penalty,
+FLAT = 1e-4  # unless all beyond the leap are alike, to this share of it
 
 
 def worst_ordinary(losses: Array) -> float:
     """The largest loss that is no penalty. `losses` are in the order in which they came, with NaN for none."""
-    levels, firsts = np.unique(losses[~np.isnan(losses)], return_index=True)
-    if not len(levels):
+    losses = losses[~np.isnan(losses)]
+    if not len(levels := np.unique(losses)):
         return np.inf
-    early = np.sort(np.argsort(firsts)[:EARLY])
-    reach = levels - levels[0]
+    reach, steps = levels - levels[0], np.diff(levels)
     reach[:FEW] = np.maximum(reach, abs(levels))[:FEW]
-    leaps = np.flatnonzero((np.diff(levels) / LEAP > reach[:-1]) & (reach[:-1] > 0))
-    return float(levels[min(leaps[leaps >= early[(len(early) - 1) // 2]], default=-1)])
+    leaps = (steps / LEAP > reach[:-1]) & (reach[:-1] > 0)
+    leaps &= (levels[1:] > np.median(losses[:EARLY])) | (levels[-1] - levels[1:] <= FLAT * steps)
+    return float(levels[min(np.flatnonzero(leaps), default=-1)])
