@@ -7,14 +7,14 @@ from playwright.sync_api import sync_playwright
 
 from vbomi.report import page
 
-# Were the page's policy to block a request, the browser would report that on the console.
 FLAGS = ["--disable-gpu", "--disable-quic"]
 
 
 @contextmanager
 def opened(study, path):
-    """Fails on any console message, script error, dialog or request."""
-    assert (chromium := shutil.which("chromium")), "install Chromium, as with: apt-get install chromium"
+    """Fails on any console message, error, dialog or request. One that the page's policy blocks is a message."""
+    chromium = shutil.which("chromium")
+    assert chromium, "install Chromium, as with: apt-get install chromium"
     page.write(study, path)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=FLAGS) as browser:
         tab, events = browser.new_page(viewport={"width": 1200, "height": 900}, offline=True), []

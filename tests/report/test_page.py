@@ -30,7 +30,7 @@ def test_every_kind_of_study_has_a_page_valid_figures_and_a_frame(study_of, kind
     assert seen["counts"].startswith(f"Trials {len(study.trials)}")
     assert ("best" in seen) == bool(study.pareto) == ("None yet" not in seen["result"])
     assert ("failures" in seen) == any(trial.state == "failed" for trial in study.trials)
-    assert any(name.startswith("progress") for name in drawn) == any(trial.finished for trial in study.trials)
+    assert any(name.startswith("progress") for name in drawn) == any(t.state == "done" for t in study.trials)
     assert not re.search(r"\b(nan|inf)\b", " ".join(seen.values()))
     assert list(to_dataframe(study).state) == [trial.state for trial in study.trials]
 
@@ -137,6 +137,32 @@ def test_a_wide_study_shows_the_parameters_that_matter(filled):
 
 def test_a_used_up_space_needs_no_more_budget(study_of):
     assert "No Every point of the space has been tried" in words(study_of("pool of rows"))["outlook"]
+
+
+def test_with_nothing_feasible_the_constraint_is_named(study_of):
+    study = study_of("infeasible")
+    done = sum(trial.state == "done" for trial in study.trials)
+    assert words(study)["counts"].endswith(f"{done} did not meet purity >= 200")
+
+
+def test_a_run_may_write_while_the_page_is_made(monkeypatch):
+    running, reading = (vbomi.Study([(0, 1)], directory="run") for _ in range(2))
+    read = reading.ledger.sync
+
+    def read_a_new_best():
+        running.add([1 / (1 + len(running.trials))], -len(running.trials))
+        read()
+
+    monkeypatch.setattr(reading.ledger, "sync", read_a_new_best)
+    assert words(reading)["result"].endswith(f"Trial {running.best.id}")
+
+
+def test_a_long_front_keeps_its_ends():
+    study = vbomi.Study([(0, 1)], direction={"a": "minimize", "b": "maximize"})
+    for x in np.random.default_rng(0).permutation(1500):
+        study.add([x / 1500], {"a": x, "b": x})
+    assert {(0, 0), (1499, 1499)} < set(points(figures(study)["pareto"], "on the front"))
+    assert "Of the 1,500 on it, 1,000 are shown" in words(study)["pareto"]
 
 
 def test_a_failed_write_keeps_the_old_report(study_of, monkeypatch):

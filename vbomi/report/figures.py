@@ -4,9 +4,10 @@ import textwrap
 
 from plotly.graph_objects import Figure
 
-from vbomi.report.charts.base import GREY, sentences
+from vbomi.report.charts.base import INK
 from vbomi.report.findings import Findings
 from vbomi.report.sections import sections
+from vbomi.report.words import sentences
 from vbomi.study.study import Study
 
 LINE, LINE_HEIGHT = 110, 16  # characters and pixels, of a note
@@ -20,9 +21,10 @@ def figures(study: Study) -> dict[str, Figure]:
             if chart.figure is None:
                 continue
             figure = drawn[chart.name] = Figure(chart.figure).update_layout(template="none")
-            if lines := textwrap.wrap(sentences(chart.note, found.thinning * (section.key != "timeline")), LINE):
+            thinning = found.thinning * (section.key not in ("importance", "timeline"))
+            if lines := textwrap.wrap(sentences(chart.note, thinning), LINE):
                 room = LINE_HEIGHT * (len(lines) + 2)
-                title = {"text": "<br>".join(lines), "font": {"size": 12, "color": GREY}, "x": 0.01, "y": 0.96}
+                title = {"text": "<br>".join(lines), "font": {"size": 12, "color": INK}, "x": 0.01, "y": 0.96}
                 height, top = figure.layout.height + room, figure.layout.margin.t + room
                 figure.update_layout(title=title, height=height, margin_t=top)
     return drawn

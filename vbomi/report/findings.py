@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from vbomi.report import sample
 from vbomi.report.columns import Columns
 from vbomi.report.importance import Importance, Unknown, importance
 from vbomi.report.outlook import Outlook, outlook
@@ -12,13 +13,9 @@ from vbomi.report.penalties import worst_ordinary
 from vbomi.space import Pool
 from vbomi.space.base import Array
 from vbomi.study.front import progress
-from vbomi.study.noise import Recommendation
 from vbomi.study.study import Study
 from vbomi.study.trial import Trial
 
-MOST_TRIALS = 1_000  # in a figure or the table
-MOST_NUMBERS = 4_000_000  # trials times parameters, which allows fewer trials in a very wide space
-BEST_PART, FIRST_PART = 4, 10  # one in so many of them is among the best, and among the first, which explore
 LOG_BEYOND = 300.0  # the ratio of an objective's largest value to its least
 LARGEST = 1e300  # a loss is cut to this, so that sums and the ranges of axes stay finite
 
@@ -28,15 +25,22 @@ class Findings:
 
     def __init__(self, study: Study) -> None:
         self.study, self.space = study, study.space
-        self.front, self.trials, self.results = study.pareto, study.trials, list(study.ledger.results)
         self.several, self.objectives = study.goal.several, list(study.goal.objectives)
+        # A run may be writing. Each of these calls reads what is new, so the trials that they refer to are taken last.
+        with study.ledger.store.mutex:
+            pick = None if self.several else study.recommendation()
+            self.recommendation = pick if pick and pick.noise else None
+            self._progress, self.front = progress(study), study.pareto
+            self.trials, self.results = list(study.ledger.trials), list(study.ledger.results)
+        self.front_ids = [trial.id for trial in self.front]
         self.signs, self.all_losses = study.goal.signs, study.goal.losses(self.trials).clip(-LARGEST, LARGEST)
         self.all_losses[[trial.id for trial in self.trials if trial.state != "done"]] = np.nan
         self.feasible = np.array([trial.feasible for trial in self.trials], dtype=bool)
         self.worst = np.array([worst_ordinary(losses) for losses in self.all_losses.T])
         if self.front and not self.several:  # the best is no penalty, however far the infeasible are ahead of it
             self.worst = np.maximum(self.worst, self.all_losses[self.front[0].id])
-        self.ids = self._thinned(min(MOST_TRIALS, MOST_NUMBERS // self.space.dim))
+        self.ids = sample.thinned(self.all_losses, self.feasible, self.front_ids, self.space.dim)
+        self.thinning = sample.described(len(self.ids), len(self.trials))
         self.sample, self.losses = [self.trials[number] for number in self.ids], self.all_losses[self.ids]
         self.columns = Columns.of(self.space, self.sample)
 
@@ -50,7 +54,7 @@ class Findings:
     @cached_property
     def kinds(self) -> NDArray[np.str_]:
         """The state of each trial of the sample; if it is done, whether it is the best, or why it cannot be."""
-        front = {trial.id for trial in self.front}
+        front = set(self.front_ids)
 
         def kind(trial: Trial) -> str:
             if trial.id in front:
@@ -104,22 +108,6 @@ class Findings:
         which = f"the {shown} that matter most" if self.shares.any() else f"the first {shown}"
         return f"Of {count:,} parameters, {which} are shown."
 
-    @property
-    def thinning(self) -> str:
-        """A sentence on the trials that there was no room for."""
-        if (shown := len(self.sample)) == len(self.trials):
-            return ""
-        return (
-            f"Of {len(self.trials):,} trials, {shown:,} are shown: the best {shown // BEST_PART}, the first "
-            f"{shown // FIRST_PART}, and a random sample of the rest."
-        )
-
-    @cached_property
-    def recommendation(self) -> Recommendation | None:
-        """Only if the results are noisy."""
-        found = None if self.several else self.study.recommendation()
-        return found if found and found.noise else None
-
     @cached_property
     def places(self) -> NDArray[np.intp]:
         """By id, the order in which the results came, from 1."""
@@ -130,11 +118,22 @@ class Findings:
     @cached_property
     def record(self) -> Array:
         """After each result, the best value or the hypervolume. NaN until there is one that is no penalty."""
-        trials, figures = progress(self.study)
+        trials, figures = self._progress
         ids, record = [trial.id for trial in trials], np.r_[np.nan, np.clip(figures, -LARGEST, LARGEST)]
         if not self.several:
             record[1:][self.all_losses[ids, 0] > self.worst[0]] = np.nan
         return np.asarray(record[np.searchsorted(self.places[ids], np.arange(len(self.results)) + 1, side="right")])
+
+    @cached_property
+    def has_values(self) -> bool:
+        return not np.isnan(self.losses).all()
+
+    @property
+    def most_broken(self) -> tuple[str, int] | None:
+        """The constraint on outputs that the most results miss, and how many."""
+        goal, done = self.study.goal, (trial for trial in self.results if trial.state == "done")
+        misses = (~(goal.violations([trial for trial in done if not self.feasible[trial.id]]) <= 0)).sum(0)
+        return (goal.constraints[misses.argmax()].text, int(misses.max())) if misses.any() else None
 
     @property
     def outlook(self) -> Outlook:
@@ -146,23 +145,3 @@ class Findings:
 
     def _tried(self) -> set[str]:
         return {str(trial.stored) for trial in self.results if self.space.contains(trial.stored)}
-
-    def _thinned(self, most: int) -> NDArray[np.intp]:
-        """Ids. Each of three orders gives a trial a turn, and those with the earliest turns are kept."""
-        count, front = len(self.trials), [trial.id for trial in self.front]
-        if count <= most:
-            return np.arange(count)
-        luck = np.random.default_rng(0).permutation(count)
-        standing = np.argsort(np.argsort(self.all_losses, axis=0), axis=0).max(1).astype(float)
-        standing[~self.feasible] += count
-        standing[front] = luck[front] - count
-        standing[self.ends] = -np.inf
-        by_merit = BEST_PART * np.argsort(np.argsort(standing))
-        turns = np.minimum(np.minimum(by_merit, FIRST_PART * np.arange(count)), most + luck)
-        return np.sort(np.argsort(turns, kind="stable")[:most])
-
-    @property
-    def ends(self) -> list[int]:
-        """The id of the front's best trial in each objective."""
-        front = [trial.id for trial in self.front]
-        return [front[row] for row in self.all_losses[front].argmin(0)] if front else []

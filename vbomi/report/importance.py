@@ -20,11 +20,12 @@ FOLDS = 4
 FEWEST_RESULTS = 20
 PARAMETERS_PER_RESULT = 30  # at most; beyond that, chance alone would make some look telling
 FITTED, FITTED_PER_PARAMETER = (160, 400), 10  # results: the cost grows as their cube
-CROWDED = 0.01  # of the largest distance: a trial this near a fitted one adds nothing
+CROWDED = 0.01  # of the largest distance: a trial this near a fitted one counts as a repeat
 TAIL = 4.0  # times the 95th centile above the best; a few worse results would be all that a model saw
 MOST_MODELLED = 100  # parameters; of more, those that explain most on their own
 GRID, BASES = 12, 64  # values in a sweep, and results that it is made from
 LEAST_EXPLAINED, CHANCE = 0.25, 10.0  # of the variance; and luck can explain CHANCE / results of it
+TOO_LITTLE = "There is too little data to tell"
 
 
 class Importance(NamedTuple):
@@ -40,17 +41,19 @@ class Unknown(NamedTuple):
 def importance(columns: Columns, losses: Array) -> Importance | Unknown:
     """`losses` has one for each row, in the order of the trials, and NaN where there is none."""
     rows = np.flatnonzero(~np.isnan(losses))
-    if len(rows) < (needed := max(FEWEST_RESULTS, len(columns.names) // PARAMETERS_PER_RESULT)):
-        return Unknown(f"There is too little data to tell: {counted(len(rows), 'result')}, where it takes {needed:,}.")
+    if len(rows) < FEWEST_RESULTS:
+        return Unknown(f"{TOO_LITTLE}: {counted(len(rows), 'result')}, where it takes at least {FEWEST_RESULTS}.")
+    if len(rows) < len(columns.names) / PARAMETERS_PER_RESULT:
+        return Unknown(f"{TOO_LITTLE}: {len(columns.names):,} parameters, and a sample of {len(rows):,} results.")
     unit = columns.scaled(rows)
     varied = np.flatnonzero(np.fmax.reduce(unit) > np.fmin.reduce(unit))
     if not len(varied) or np.ptp(losses[rows]) == 0:
         return Unknown(f"Every result has the same {'value' if len(varied) else 'settings'}, so there is no telling.")
     unit, choice = unit[:, varied], np.isin(varied, list(columns.labels))
-    apart = _far_apart(unit, choice, int(np.clip(FITTED_PER_PARAMETER * len(varied), *FITTED)))
-    unit, y = unit[apart], _tamed(losses[rows[apart]], worst_ordinary(losses))
+    apart, near = _far_apart(unit, choice, int(np.clip(FITTED_PER_PARAMETER * len(varied), *FITTED)))
+    unit, y = unit[apart], _standardised(np.minimum(losses[rows], worst_ordinary(losses)), near)
     if len(y) < 2 * FOLDS or not y.any():
-        return Unknown("There is too little data to tell: the trials cover too few different settings.")
+        return Unknown(f"{TOO_LITTLE}: the trials cover too few different settings.")
 
     grids = [_grid(column, is_choice) for column, is_choice in zip(unit.T, choice, strict=True)]
     terms = list(map(_terms, unit.T, grids, choice))
@@ -67,14 +70,14 @@ def importance(columns: Columns, losses: Array) -> Importance | Unknown:
     explained = float(1 - ((y - predicted) ** 2).mean())
     if explained < max(LEAST_EXPLAINED, min(CHANCE / len(y), 0.8)):
         return Unknown(
-            f"There is too little data to tell: a model of {len(y)} results could not predict those that it was not "
-            "shown. The objective may be noisy or rough, or depend on many parameters at once."
+            f"{TOO_LITTLE}: a model of {len(y)} results could not predict those that it was not shown. "
+            "The objective may be noisy or rough, or depend on many parameters at once."
         )
     return Importance(shares, explained, len(y))
 
 
-def _far_apart(unit: Array, choice: NDArray[np.bool_], most: int) -> NDArray[np.intp]:
-    """Rows, each drawn with odds of its squared distance from those before it, as k-means++ seeds its centres."""
+def _far_apart(unit: Array, choice: NDArray[np.bool_], most: int) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Rows, drawn as k-means++ draws its centres; and for each, the rows that as good as repeat it."""
     numbers = np.nan_to_num(unit[:, ~choice], nan=0.5)
     distances = squared_distances(numbers, numbers)
     for column in np.nan_to_num(unit[:, choice], nan=-1).T:
@@ -84,12 +87,12 @@ def _far_apart(unit: Array, choice: NDArray[np.bool_], most: int) -> NDArray[np.
     while len(rows) < most and (odds := np.where(nearest > least, nearest, 0)).any():
         rows.append(rng.choice(len(odds), p=odds / odds.sum()))
         nearest = np.minimum(nearest, distances[rows[-1]])
-    return np.array(rows)
+    return np.array(rows), distances[rows] <= least
 
 
-def _tamed(losses: Array, worst: float) -> Array:
-    """Standardised, with a penalty counted as the worst ordinary result, and a long tail cut short."""
-    losses = np.minimum(losses, worst) - losses.min()
+def _standardised(losses: Array, repeats: NDArray[np.bool_]) -> Array:
+    """The mean of each row of repeats, with a long tail cut short."""
+    losses = repeats @ (losses - losses.min()) / repeats.sum(1)
     losses = np.minimum(losses, TAIL * np.quantile(losses, 0.95) or np.inf)
     losses /= np.abs(losses).max() or 1
     return np.asarray((losses - losses.mean()) / (losses.std() or 1))

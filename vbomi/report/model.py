@@ -57,7 +57,7 @@ class Model:
 
     def predict(self, terms: Sequence[Terms]) -> Array:
         curves, places = _joined(terms)
-        return curves @ self.slopes + np.exp(-self._gaps(places)) @ self.pulls + self.mean
+        return np.asarray(curves @ self.slopes + np.exp(-self._gaps(places)) @ self.pulls + self.mean)
 
     def variances(self, grids: Sequence[Terms], bases: np.ndarray, active: np.ndarray) -> Array:
         """For each parameter, the variance of the prediction as it alone runs over its grid: the mean over `bases`."""

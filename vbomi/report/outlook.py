@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vbomi.report.words import counted
+from vbomi.report.words import counted, percent
 from vbomi.space.base import Array
 
 FEWEST_RESULTS = 20
@@ -24,7 +24,7 @@ def outlook(least: Array, noise: float = 0.0) -> Outlook:
     if count < FEWEST_RESULTS:
         return Outlook("Too early to tell", f"It takes {FEWEST_RESULTS} results, and the study has {count}.")
     if not len(known):
-        return Outlook("Cannot tell", "No trial has given a feasible result, so there is no progress to judge by.")
+        return Outlook("Cannot tell", "There is no feasible result yet, and so no progress to judge by.")
     recent = int(RECENT * count)
     last, start = f"last {counted(recent, 'result')}", least[int(START * count)]
     if np.isnan(least[-recent - 1]):
@@ -34,6 +34,7 @@ def outlook(least: Array, noise: float = 0.0) -> Outlook:
         return Outlook("Unlikely", f"The {last} brought {'next to ' * bool(gain)}no gain.")
     if gain <= noise:
         return Outlook("Unlikely", f"The {last} gained less than the noise, which is about {noise:.2g}.")
-    share = f"{gain / whole:.0%}" if gain >= whole / 100 else "under 1%"
-    reason = f"The {last} brought {share} of the gain made since the first quarter of the study."
-    return Outlook("Likely" if gain > STILL_GAINING * whole else "Unlikely", reason)
+    reason = f"The {last} brought {percent(gain / whole)} of the gain made since the first quarter of the study."
+    if gain > STILL_GAINING * whole:
+        return Outlook("Likely", reason)
+    return Outlook("Unlikely", reason + " But the value is still closing in on 0." * bool(0 < least[-1] < gain))

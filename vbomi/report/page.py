@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from pathlib import Path
-from typing import get_args
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
@@ -13,7 +12,6 @@ from vbomi.report.findings import Findings
 from vbomi.report.sections import sections
 from vbomi.report.words import brief, counted
 from vbomi.study.study import Study
-from vbomi.study.trial import State
 from vbomi.tables.writing import replacing
 
 _TEMPLATES = Environment(
@@ -41,7 +39,7 @@ def render(study: Study) -> str:
         study=study,
         found=found,
         name=study.directory.name if study.directory else "Study",
-        states={state: states[state] for state in get_args(State) if states[state]},
+        states=states,
         infeasible=states["done"] - int(found.feasible.sum()),
         sections=sections(found),
         best=tables.best(found),

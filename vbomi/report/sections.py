@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from vbomi.report.charts import effects, front, parallel, progress, timeline
-from vbomi.report.charts.base import Chart, sentences
+from vbomi.report.charts.base import Chart
 from vbomi.report.findings import Findings
+from vbomi.report.words import sentences
 
 
 class Section(NamedTuple):
@@ -53,7 +54,7 @@ def sections(found: Findings) -> list[Section]:
         Section(
             "timeline",
             "Worker timeline",
-            "Evaluations that overlapped are in separate lanes. One that was asked for and told lasts from ask to tell.",
+            "Evaluations that overlapped are in separate lanes. With ask and tell, a bar runs from one to the other.",
             timeline.timeline(found),
         ),
     ]

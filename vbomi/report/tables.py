@@ -6,29 +6,32 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vbomi.report.charts.base import sentences
 from vbomi.report.columns import Columns, declarations
 from vbomi.report.findings import Findings
-from vbomi.report.words import brief, counted
+from vbomi.report.sample import ends
+from vbomi.report.words import brief, counted, sentences
 from vbomi.space import Box, Choice, Real
 from vbomi.study.trial import Trial
 
 MOST_SETTINGS, MOST_COLUMNS, MOST_OUTPUTS = 40, 20, 10  # parameters among the best settings, and in the table of trials
 MOST_REASONS, MOST_IDS = 20, 8
-LONGEST_TEXT, LONGEST_CELL = 2_000, 60  # characters
+LONGEST_TEXT, LONGEST_HOVER, LONGEST_CELL = 2_000, 300, 60  # characters
 EDGE = 1e-3  # of a range: a best setting this near its end suggests a wider one
 _DETAILS = re.compile(r"0x[0-9a-f]+|[-+]?\d[\d.]*(e[-+]?\d+)?")
 
 
 class Cell(NamedTuple):
     text: str
-    exact: str = ""  # a number in full, to sort by and to show on hover
+    exact: str = ""  # to show on hover: a number in full, which also sorts it, or more of a text that was cut
 
     @classmethod
     def of(cls, value: Any, most: int = LONGEST_CELL, digits: int = 6) -> "Cell":
         if value is None:
             return cls("")
-        return cls(brief(value, most, digits), repr(value) if type(value) in (int, float) else "")
+        text = brief(value, most, digits)
+        if type(value) in (int, float):
+            return cls(text, repr(value))
+        return cls(text, brief(value, LONGEST_HOVER) if len(text) == most < LONGEST_HOVER else "")
 
 
 class Table(NamedTuple):
@@ -106,11 +109,11 @@ def _picks(found: Findings) -> list[tuple[str, Trial]]:
     if len(found.front) == 1:
         return [("best in every objective", found.front[0])]
     names = (f"best {brief(name, LONGEST_CELL)}" for name in found.objectives)
-    ends = [(name, found.trials[number]) for name, number in zip(names, found.ends, strict=True)]
-    losses = found.all_losses[[trial.id for trial in found.front]]
+    bests, losses = ends(found.all_losses, found.front_ids), found.all_losses[found.front_ids]
     shortfalls = (losses - losses.min(0)) / np.where(np.ptp(losses, axis=0) > 0, np.ptp(losses, axis=0), 1)
     balanced = found.front[np.linalg.norm(shortfalls, axis=1).argmin()]
-    return [("balanced", balanced)] * (balanced.id not in found.ends) + ends
+    picks = [(name, found.trials[number]) for name, number in zip(names, bests, strict=True)]
+    return [("balanced", balanced)] * (balanced.id not in bests) + picks
 
 
 def _outputs(found: Findings, trials: list[Trial]) -> tuple[list[str], str]:

@@ -14,6 +14,14 @@ def brief(value: Any, most: int = 80, digits: int = 6) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}\N{HORIZONTAL ELLIPSIS}"
 
 
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def percent(share: float) -> str:
+    return "under 1%" if share < 0.01 else f"{share:.0%}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 

@@ -25,16 +25,16 @@ function sortBy(heading, body) {
   const collator = new Intl.Collator(undefined, { numeric: true });
   const keyed = Array.from(body.rows, (row) => {
     const { title, textContent: text } = row.cells[heading.cellIndex];
-    return { row, text, number: Number(title), kind: title ? 0 : text ? 1 : 2 };
+    const number = Number(title || NaN);
+    return { row, text: title || text, number, kind: !isNaN(number) ? 0 : text ? 1 : 2 };
   });
   keyed.sort((a, b) => a.kind - b.kind || way * (a.kind ? collator.compare(a.text, b.text) : a.number - b.number));
   body.replaceChildren(...keyed.map(({ row }) => row));
 }
 
 function filterBy(words, body) {
-  for (const row of body.rows) {
-    row.hidden = !Array.from(row.cells).some((cell) => cell.textContent.toLowerCase().includes(words.toLowerCase()));
-  }
+  const matches = (cell) => `${cell.textContent} ${cell.title}`.toLowerCase().includes(words.toLowerCase());
+  for (const row of body.rows) row.hidden = !Array.from(row.cells).some(matches);
 }
 
 const body = document.querySelector("#trials tbody");

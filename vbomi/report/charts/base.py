@@ -37,10 +37,6 @@ def plain(value: Any, most: int = LONGEST_TITLE) -> str:
     return brief(value, most).translate(_ESCAPES)
 
 
-def sentences(*parts: str) -> str:
-    return " ".join(filter(None, parts))
-
-
 def figure(traces: list[Json], height: int, **layout: Any) -> Json:
     usual = {
         "height": height,

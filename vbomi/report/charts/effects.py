@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from vbomi.report.charts.base import BLUE, INK, Chart, axis, figure, parameter_axis, plain, sentences
+from vbomi.report.charts.base import BLUE, INK, Chart, axis, figure, parameter_axis, plain
 from vbomi.report.charts.scatter import hover, scatter
 from vbomi.report.findings import Findings
 from vbomi.report.importance import Importance
+from vbomi.report.words import percent, sentences
 
 BARS, LEAST_SHARE = (8, 20), 0.005  # the fewest and the most; between them, those with that share
 MOST_SLICES = 12  # and half as many for each of several objectives
@@ -14,13 +15,13 @@ JITTER = 0.25  # of the gap between two choices, so that their points do not hid
 
 
 def importances(found: Findings) -> list[Chart]:
-    if len(found.inputs.names) < 2 or np.isnan(found.losses).all():
+    if len(found.inputs.names) < 2 or not found.has_values:
         return []
     return [_importance(found, objective) for objective in range(len(found.objectives))]
 
 
 def slices(found: Findings) -> list[Chart]:
-    if not found.results:
+    if not found.has_values:
         return []
     return [
         _slice(found, objective, column)
@@ -60,7 +61,7 @@ def _importance(found: Findings, objective: int) -> Chart:
         f"From a model of {result.fitted} results, which predicted {min(result.explained, 0.99):.0%} of the variation "
         "in those that it was not shown.",
         "Take it as a rough guide." * (result.explained < ROUGH_BELOW),
-        f"The rest of the {len(names):,} parameters have {max(0, 1 - shares.sum()):.0%} between them."
+        f"The rest of the {len(names):,} parameters have {percent(1 - shares.sum())} between them."
         * (len(names) > len(order)),
     )
     return Chart(name, figure([bars], 80 + 24 * len(order), xaxis=xaxis, yaxis=yaxis), note)

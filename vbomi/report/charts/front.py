@@ -11,7 +11,7 @@ from vbomi.report.findings import Findings
 
 
 def pareto(found: Findings) -> list[Chart]:
-    if np.isnan(found.losses).all():
+    if not (found.several and found.has_values):
         return []
     pairs, names = list(combinations(range(len(found.objectives)), 2)), found.objectives
     return [

@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vbomi.report.charts.base import BLUE, GREY, INK, ORANGE, Chart, Json, axis, choice_ticks, figure, plain, sentences
+from vbomi.report.charts.base import BLUE, GREY, INK, ORANGE, Chart, Json, axis, choice_ticks, figure, plain
 from vbomi.report.findings import Findings
+from vbomi.report.sample import standing
+from vbomi.report.words import sentences
 from vbomi.space.base import Array
 
 MOST_AXES = 8  # of parameters
@@ -52,10 +54,10 @@ def parallel(found: Findings) -> list[Chart]:
 
 
 def _bands(kinds: NDArray[np.str_], losses: Array) -> list[tuple[str, NDArray[np.bool_], Json]]:
-    """In the order of drawing. With several objectives, a result stands as high as it does in its worst."""
+    """In the order of drawing."""
     done = kinds == "done"
-    standing = np.argsort(np.argsort(losses, axis=0), axis=0).max(1)
-    good = done & (standing <= np.quantile(standing[done], 0.1)) if done.sum() >= 10 else np.zeros_like(done)
+    ranks = standing(losses)
+    good = done & (ranks <= np.quantile(ranks[done], 0.1)) if done.sum() >= 10 else np.zeros_like(done)
     return [
         *((kind, kinds == kind, {"color": "#e6dcd5", "width": 1}) for kind in ("out of range", "infeasible")),
         ("done", done & ~good, {"color": "#c9d8ea", "width": 1}),
@@ -92,8 +94,8 @@ def _ruler(name: str, numbers: Array, log: bool, labels: list[str] | None = None
         texts = [plain(float(tick)) for tick in ticks]
 
     def height(values: Array) -> Array:
-        values, start, end = (np.log(one) if log else one / 2 for one in (values, low, high))
-        return np.asarray((values - start) / (end - start) if end > start else values * 0 + 0.5).round(3)
+        at, start, end = (np.log(one) if log else one / 2 for one in (values, low, high))  # halves cannot overflow
+        return np.asarray((at - start) / (end - start) if end > start else at * 0 + 0.5).round(3)
 
     inactive = [] if active.all() else [(INACTIVE, "inactive")]
     marked = [*inactive, *zip(height(ticks).tolist(), texts, strict=True)]

@@ -4,15 +4,14 @@ from functools import partial
 
 import numpy as np
 
-from vbomi.report.charts.base import ORANGE, Chart, Json, axis, figure, sentences
+from vbomi.report.charts.base import ORANGE, Chart, Json, axis, figure
 from vbomi.report.charts.scatter import hover, scatter
-from vbomi.report.findings import MOST_TRIALS, Findings
-
-X_TITLE = "results so far"
+from vbomi.report.findings import Findings
+from vbomi.report.sample import MOST_TRIALS
 
 
 def progress(found: Findings) -> list[Chart]:
-    if not found.results:
+    if not found.has_values:
         return []
     if not found.several:
         values = _values(found, 0, 380)
@@ -35,7 +34,7 @@ def _values(found: Findings, objective: int, height: int) -> Json:
 
 
 def _order(found: Findings) -> Json:
-    return axis(X_TITLE, **({"dtick": 1} if len(found.results) < 10 else {"tickformat": ",d"}))
+    return axis("results so far", **({"dtick": 1} if len(found.results) < 10 else {"tickformat": ",d"}))
 
 
 def _record(found: Findings, name: str) -> list[Json]:
@@ -53,4 +52,4 @@ def _record(found: Findings, name: str) -> list[Json]:
 
 def _penalties(found: Findings, objective: int) -> str:
     count = (found.all_losses[:, objective] > found.worst[objective]).sum()
-    return sentences(f"Results far worse than all the rest, {count:,} in all, are drawn off the scale." * bool(count))
+    return f"Results far worse than all the rest, {count:,} in all, are drawn off the scale." * bool(count)

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from vbomi.report.charts.base import BLUE, GREY, RED, Chart, axis, figure, sentences
-from vbomi.report.findings import MOST_TRIALS, Findings
-from vbomi.report.words import counted, duration, time_unit
+from vbomi.report.charts.base import BLUE, GREY, RED, Chart, axis, figure
+from vbomi.report.findings import Findings
+from vbomi.report.sample import MOST_TRIALS
+from vbomi.report.words import counted, duration, sentences, time_unit
 
 COLOURS = {"done": BLUE, "failed": RED, "retracted": GREY}
 FEW_BARS = 300  # up to here a white edge parts them; among more it would cover them
