@@ -12,17 +12,22 @@ nav:
       - spreadsheets.md
       - prompts.md
       - cluster.md
+      - dropins.md
   - Reference:
       - studies.md
+      - spaces.md
+      - goals.md
       - config.md
       - commands.md
       - evaluating.md
+      - report.md
       - tracking.md
       - comparing.md
       - storage.md
   - Methods:
       - grape.md
       - vbomi.md
+  - Measurements:
       - benchmarks.md
       - papers.md
   - architecture.md
