@@ -91,7 +91,7 @@ class Belief:
         step = (slopes.mT @ torch.linalg.solve(gram, excess / norms))[..., 0]
         # Beyond its data the model knows nothing.
         extent = float(self.design.inputs.norm(dim=1).max())
-        return step * (extent / (step * self.stretch).norm(dim=1, keepdim=True).clamp_min(ROUNDING)).clamp_max(1)
+        return torch.renorm(step * self.stretch, 2, 0, extent) / self.stretch
 
 
 class OutputModel(Stateful):

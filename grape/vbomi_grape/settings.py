@@ -306,7 +306,7 @@ class SteeringSettings(SurveySettings):
     deviations: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = (3.0, 1.0, 0.7, 0.4)
     knees: tuple[PositiveFloat, ...] = (0.1, 1.0, 1e4)  # a constraint takes the likeliest, in medians of its size
     loss_knees: tuple[PositiveFloat, ...] = (2.0, 1e4)  # an objective likewise, mildly, since it bends the volumes
-    caution: PositiveFloat = 1.0  # deviations inside a constraint, at which a step aims
+    caution: PositiveFloat = 0.3  # deviations inside a constraint, at which a step aims
 
     # The survey.
     candidates: PositiveInt = 256
@@ -330,5 +330,6 @@ class SteeringSettings(SurveySettings):
     caution_factors: tuple[Shrinkage, Growth] = (0.5, 4.0)
     closing: Shrinkage = 0.4
     slack: Growth = 4.0
-    miss: Shrinkage = 1.0
+    miss: Shrinkage = 0.8
+    refining: PositiveFloat = 0.1
     kept_gain: Share = 0.5  # of a step's, that caution must leave

@@ -64,7 +64,7 @@ class Subproblem:
 
         def slack(x: Array) -> Array:
             z = x[:-1]
-            return np.r_[x[-1] - values(tuple(z))[1:], 1 - z @ z, self.room - self.normals @ z]
+            return np.concatenate([x[-1] - values(tuple(z))[1:], [1 - z @ z], self.room - self.normals @ z])
 
         def slack_slopes(x: Array) -> Array:
             in_z = np.vstack([-slopes(tuple(x[:-1]))[1:], -2 * x[:-1], -self.normals])
@@ -88,12 +88,12 @@ class Subproblem:
 
     def _values(self, point: Tensor) -> Array:
         means = torch.cat([self.model.mean(point[None]) - self.level, self.belief.mean(point[None])[0]])
-        return (means[self.columns] / self.units).numpy(force=True)
+        return np.asarray((means[self.columns] / self.units).cpu())
 
     def _derivatives(self, point: Tensor) -> Array:
         slopes = self._slopes(point)[self.columns]
         slopes = slopes if self.whole else slopes * ((point > 0) & (point < 1) | (point == self.origin))
-        return (slopes @ self.basis.T / self.units[:, None]).numpy(force=True)
+        return np.asarray((slopes @ self.basis.T / self.units[:, None]).cpu())
 
     def _slopes(self, point: Tensor) -> Tensor:
         return torch.cat([self.model.gradient(point).mean[None], self.belief.jacobian(point[None])[0]])

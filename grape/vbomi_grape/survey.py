@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -26,7 +27,7 @@ Chooser = Callable[[int, Tensor, Visited, np.random.Generator], Tensor]  # of a 
 
 
 class Survey(Stateful):
-    saved = ("points", "values", "unfitted")
+    saved: ClassVar[tuple[str, ...]] = ("points", "values", "unfitted")
 
     points: Tensor
     values: Tensor  # NaN for a failure

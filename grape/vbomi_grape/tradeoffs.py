@@ -117,7 +117,7 @@ class TradeoffSurvey(Survey):
         front = self.front()
         anchor = int(rng.choice(front.numpy(force=True))) if len(front) else self.best_row()
         centre = self.domain.project(self.points[anchor])
-        constraints, objectives = self.constraint_belief(centre), []
+        constraints, objectives = self.constraint_belief(centre), list[Belief]()
         boxes, parents = Boxes.below(centre[:1]), centre[None]
         if len(front) or constraints is None:
             front = front if len(front) else front.new_tensor([anchor])

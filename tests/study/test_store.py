@@ -107,6 +107,18 @@ def test_a_damaged_or_newer_file_is_named_and_left_untouched(damage, message):
     assert file.read_bytes() == before
 
 
+def test_a_study_of_format_2_opens_whole_and_goes_on():
+    space = {"a": Real(0, 1), "b": Real(0, 1), "kind": Choice(["x", "y"]), "lag": Integer(1, 5, when={"kind": "x"})}
+    Path("run").mkdir()
+    shutil.copy(FIXTURES / "format_2.db", "run/study.db")
+    study = Study(space, directory="run")
+    fields = "state", "params", "outputs", "error", "feasible", "started", "ended"
+    found = [{key: getattr(t, key) for key in fields} | {"pareto": t in study.pareto} for t in study.trials]
+    assert found == json.loads((FIXTURES / "format_2.json").read_text())
+    assert study.constraints == ["a + b <= 1", "purity >= 90"]
+    assert all(trial.params["a"] + trial.params["b"] <= 1 for trial in study.ask(2))
+
+
 def test_a_study_of_format_1_opens_whole_and_goes_on():
     space = {
         "rate": Real(1e-5, 1e-1, log=True),

@@ -35,7 +35,7 @@ class Front:
             trials = results[start : start + AT_ONCE]
             losses = self.goal.losses(trials)
             beaten = (self.losses[:, None] < losses).all(2).any(0)
-            for row in np.flatnonzero(~beaten):
+            for row in np.flatnonzero(~beaten).tolist():
                 self._offer(trials[row], losses[row])
         self._seen = len(results)
 

@@ -1,6 +1,7 @@
 """What a study optimises, in which directions, and what its outputs must satisfy."""
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -112,7 +113,7 @@ def _violation(constraint: Constraint, numbers: Mapping[str, Any]) -> float:
     if not all(isinstance(numbers.get(name), int | float) for name in constraint.weights):
         return math.nan  # the constraint is newer than the result
     excess = constraint.excess(numbers)
-    return min(excess, 0) if constraint.holds(numbers) else max(excess, np.finfo(float).tiny)
+    return min(excess, 0) if constraint.holds(numbers) else max(excess, sys.float_info.min)
 
 
 def _apart_from(params: Mapping[str, Any], outputs: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from vbomi_grape import search
 from vbomi_grape.kernels import KERNELS
 from vbomi_grape.loop import Loop
 from vbomi_grape.mixed import MixedLoop
-from vbomi_grape.settings import AxisStartSettings, LocalStartSettings, TrustExploitSettings
+from vbomi_grape.settings import AxisStartSettings, CandidateRefineSettings, LocalStartSettings, TrustExploitSettings
 from vbomi_grape.survey import Survey
 
 
@@ -47,6 +47,8 @@ class GrapeMethod(Method):
             stages["exploit"] = ConstrainedExploit(settings.exploit, settings.steering, part, self.kernel)
             if isinstance(settings.start, AxisStartSettings | LocalStartSettings):  # axes do not add up at a boundary
                 stages["start"] = LocalStartSettings(queries=settings.steering.queries).build()
+            if isinstance(refine := settings.refine, CandidateRefineSettings) and "per_dim" not in refine.model_fields_set:
+                stages["refine"] = refine.model_copy(update={"per_dim": settings.steering.refining}).build()
         self.uses_autograd |= any(stage.uses_autograd for stage in stages.values())
         window = settings.window_for(part.dim)
         return Loop(search.Search(part, self.kernel, window, settings.spread, settings.pictures, constraints), stages)
