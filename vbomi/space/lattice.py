@@ -9,6 +9,7 @@ from vbomi.space.base import Array, Indices
 
 MOST_ROUNDS = 24
 MOST_MOVES = 1024
+NUMBERS_AT_ONCE = 2**18  # keeps the temporaries in the cache
 MOVE_SHAPES = ((2, 1), (3, 3))  # how many levels a move changes, and by how much at most; tried in turn
 LISTED_POINTS, LISTED_NUMBERS = 100_000, 4_000_000  # a space with more is never used up
 
@@ -52,7 +53,9 @@ class Lattice:
             if not (open_ := (misses > 0) & (tiers <= len(MOVE_SHAPES))).any():
                 break
             for tier in range(len(MOVE_SHAPES) + 1):
-                if len(points := np.flatnonzero(open_ & (tiers == tier))):
+                due = np.flatnonzero(open_ & (tiers == tier))
+                size = max(1, NUMBERS_AT_ONCE // MOST_MOVES // len(self.effects) if tier else len(due))
+                for points in (due[start : start + size] for start in range(0, len(due), size)):
                     part = goal.of(points)
                     moved = self._jumped(levels[points], part, tier - 1) if tier else self._nudged(levels[points], part)
                     after = part.miss((moved @ self.effects.T)[:, None])[:, 0]

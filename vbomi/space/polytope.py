@@ -13,6 +13,8 @@ from vbomi.space.base import Array, Mask
 FREE_SLACK = 1e8  # a slack moves this much more readily than its row's numbers, so it barely sways the answer
 DAMPING = 1e-12  # lets redundant rows be solved
 NOISE = 1e-14  # as residuals near this share of their terms, damping grows, or Newton's method would chase rounding
+FULL_STEP = 1e-3  # Newton's own step is taken if it leaves no more than this share of the slope
+PROBED_NUMBERS = 2048
 MOST_STEPS, MOST_STEPS_PER_ROW = 30, 4
 
 
@@ -50,7 +52,8 @@ class Polytope:
         for _ in range(MOST_STEPS + MOST_STEPS_PER_ROW * len(self.rows)):
             numbers = free[todo].clip(self.low, self.high)
             sizes = self.sizes(numbers[:, :count])
-            residuals = numbers @ self.matrix.T - self.bounds + insets[todo] * sizes
+            residuals = numbers @ self.matrix.T - self.bounds
+            residuals += insets[todo] * (sizes - residuals)  # of the size that a sum will have once it is met
             solved[todo] = met = (abs(residuals) <= self.precision * sizes).all(1)
             if met.all():
                 break
@@ -61,7 +64,7 @@ class Polytope:
 
     def _step(self, free: Array, weights: Array, residuals: Array, sizes: Array) -> tuple[Array, Mask]:
         """The mask is False where the step proved that there is no solution."""
-        direction = np.sign(residuals) if len(self.rows) == 1 else self._newton(free, weights, residuals, sizes)
+        direction = self._newton(free, weights, residuals, sizes)
         pull = direction @ self.matrix
         velocity = weights * pull
         length, left = self._line_search(free, velocity, pull, np.vecdot(direction, residuals))
@@ -86,21 +89,28 @@ class Polytope:
 
     def _line_search(self, free: Array, velocity: Array, pull: Array, slope: Array) -> tuple[Array, Array]:
         """Where the dual's slope, which falls linearly between kinks, reaches 0; and what is left if it never does."""
-        speed, start = np.where(velocity == 0, np.inf, velocity), free.clip(self.low, self.high)
-        kinks = np.hstack([(free - self.low) / speed, (free - self.high) / speed, np.zeros((len(free), 1))])
-        kinks = np.sort(np.maximum(kinks, 0))
-        points = np.arange(len(free))
+        start, count = free.clip(self.low, self.high), len(free)
 
-        def slope_at(kink: Array) -> Array:
-            numbers = np.minimum(np.maximum(free - kinks[points, kink, None] * velocity, self.low), self.high)
-            slopes: Array = slope + np.vecdot(pull, numbers - start)
+        def slopes_at(lengths: Array) -> Array:
+            moves = free[:, None] - lengths[..., None] * velocity[:, None]
+            np.minimum(np.maximum(moves, self.low, out=moves), self.high, out=moves)
+            moves -= start[:, None]
+            slopes: Array = slope[:, None] + (moves @ pull[..., None])[..., 0]
             return slopes
 
-        last, before = kinks.shape[1] - 1, np.zeros(len(free), dtype=int)
-        for power in reversed(range(last.bit_length())):
-            probe = np.minimum(before + 2**power, last)
-            before = np.where(slope_at(probe) > 0, probe, before)
-        after = np.minimum(before + 1, last)
-        above, below = slope_at(before), slope_at(after)
-        share = np.divide(above, above - below, out=np.zeros_like(above), where=above > below)
-        return kinks[points, before] + share * (kinks[points, after] - kinks[points, before]), below
+        if (abs(slopes_at(np.ones((count, 1)))[:, 0]) <= FULL_STEP * slope).all():
+            return np.ones(count), np.zeros(count)
+        speed = np.where(velocity == 0, np.inf, velocity)
+        kinks = np.hstack([(free - self.low) / speed, (free - self.high) / speed, np.zeros((count, 1))])
+        kinks = np.sort(np.maximum(kinks, 0))
+        points, before = np.arange(count)[:, None], np.zeros((count, 1), dtype=int)
+        span, last = kinks.shape[1], kinks.shape[1] - 1
+        while span > 1:  # a bisection, with many probes at once where the arrays are small
+            ways = min(span, 2 + PROBED_NUMBERS // free.size)
+            span = -(-span // ways)
+            probes = np.minimum(before + span * np.arange(1, ways), last)
+            before += span * (slopes_at(kinks[points, probes]) > 0).sum(1, keepdims=True)
+        ends = kinks[points, np.minimum(before + np.arange(2), last)]
+        above, below = slopes_at(ends).T
+        share = np.divide(above, above - below, out=np.zeros(count), where=above > below)
+        return ends[:, 0] + share * (ends[:, 1] - ends[:, 0]), below

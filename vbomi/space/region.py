@@ -10,12 +10,11 @@ from vbomi.errors import UsageError
 from vbomi.limits import Limit
 from vbomi.space.axes import FARTHEST, Axes
 from vbomi.space.base import Array, Mask, no_point_meets
-from vbomi.space.lattice import MOST_MOVES, Lattice
+from vbomi.space.lattice import NUMBERS_AT_ONCE, Lattice
 from vbomi.space.polytope import Polytope
 from vbomi.space.uniform import Uniform
 
 WEIGHTS = Limit(4_000_000, "weights in the constraints on parameters (constraints x the parameters that they name)")
-NUMBERS_AT_ONCE = 2**22  # bounds the temporaries
 
 # These four are shares of the size of a constraint's terms.
 INSET = 1e-13  # kept clear of an inequality's bound, so that it holds in whatever order a user adds the terms up
@@ -81,6 +80,7 @@ class Region:
 
     def nearest(self, points: Array) -> Array:
         """The valid numbers nearest to each point; with steps, as near as a short search finds."""
+        points = np.ascontiguousarray(points)
         numbers = self.axes.decode(points).clip(self.low, self.high)
         outside = np.flatnonzero(~self._meets(numbers, self._inset))
         for part in self._parts(len(outside)):
@@ -182,7 +182,7 @@ class Region:
 
     def _parts(self, count: int) -> list[slice]:
         rows, width = self.polytope.matrix.shape
-        size = max(1, NUMBERS_AT_ONCE // ((rows + 4) * max(width, 0 if self.continuous.all() else MOST_MOVES)))
+        size = max(1, NUMBERS_AT_ONCE // ((rows + 4) * width))
         return [slice(start, start + size) for start in range(0, count, size)]
 
     def _projected(self, points: Array) -> Array:
@@ -206,13 +206,16 @@ class Region:
         """Move the continuous numbers alone."""
         if not self.continuous.any():
             return start
-        scale = scale * (self.continuous & (self.high > self.low))
-        numbers, solved = self.polytope.nearest(start, scale, self._inset)
-        if not solved.all():
-            numbers[~solved] = self.polytope.nearest(start[~solved], scale[~solved], self._needed_inset)[0]
-        power = 10 ** (DIGITS - 1 - np.floor(np.log10(np.maximum(abs(numbers), 1e-200))))
+        nearest, movable = self.polytope.nearest, self.continuous & (self.high > self.low)
+        numbers, solved = nearest(start, scale * movable, self._inset)
+        if len(self.axes.log) and len(rows := np.flatnonzero(~solved)):  # many decades on, the scale is another
+            numbers[rows], solved[rows] = nearest(numbers[rows], self.axes.slopes(numbers[rows]) * movable, self._inset)
+        if len(rows := np.flatnonzero(~solved)):  # the levels may leave no inside
+            numbers[rows] = nearest(start[rows], scale[rows] * movable, self._needed_inset)[0]
         moved = self.continuous & (self.low < numbers) & (numbers < self.high)
-        return np.where(moved, (np.rint(numbers * power) / power + 0.0).clip(self.low, self.high), numbers)
+        power = 10 ** (DIGITS - 1 - np.floor(np.log10(np.maximum(abs(numbers[moved]), 1e-200))))
+        numbers[moved] = np.rint(numbers[moved] * power) / power + 0.0
+        return numbers.clip(self.low, self.high)
 
     def _grid_limits(self, tolerance: Array, inset: Array | float) -> tuple[Array, Array]:
         """What the levels may add to each row, given all that its continuous numbers could."""
@@ -242,15 +245,16 @@ class Region:
         levels = axes.levels_of(near) - self.lattice.first
         first[stepped], last[stepped] = np.maximum(levels - window, 0), np.minimum(levels + window, last[stepped])
         rows = polytope.rows * units
-        norms = np.where(rows.any(1), abs(rows).max(1), 1)
-        # A strict bound is moved past the solver's own tolerance.
+        # The solver's tolerance is made a share of one step, and a strict bound is moved past it.
+        norms = abs(rows[:, stepped]).max(1, initial=0)
+        norms = np.where(norms, norms, np.where(rows.any(1), abs(rows).max(1), 1))
         most = (polytope.bounds - polytope.rows @ self.low) / norms - 1e-5 * (self._needed_inset > 0)
         found = milp(
             np.zeros_like(near),
             integrality=~self.continuous,
             bounds=(first, last),
             constraints=(rows / norms[:, None], np.where(polytope.equal, most, -np.inf), most),
-            options={"node_limit": MOST_NODES, "time_limit": MOST_SECONDS},
+            options={"node_limit": MOST_NODES, "time_limit": MOST_SECONDS, "presolve": False},
         ).x
         if found is None:
             return None
