@@ -23,7 +23,6 @@ class Axes:
         self.step = step[self.stepped]
         ladders = [_ladder(*axis) for axis in np.c_[low, high, step][self.stepped].tolist()]
         self.last_level, self._decimal_scale = np.array(ladders, dtype=float).reshape(-1, 2).T
-        self.pinned = np.isin(np.arange(len(low)), self.stepped[self.last_level == 0])
 
         start, end = low - step / 2, high.copy()
         end[self.stepped] = low[self.stepped] + (self.last_level + 0.5) * self.step
@@ -58,7 +57,8 @@ class Axes:
         return np.where(points <= 0, self.low, numbers.clip(self.low, self.high))
 
     def contains(self, numbers: Array) -> bool:
-        return bool(((self.low <= numbers) & (numbers <= self.high)).all())
+        """NaN, which stands for an inactive number, is within every range."""
+        return not ((numbers < self.low) | (numbers > self.high)).any()
 
     def levels_of(self, numbers: Array) -> Array:
         """The nearest level on each stepped axis, counted from 0."""

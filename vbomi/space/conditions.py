@@ -33,9 +33,9 @@ class Conditions:
 
     def is_active(self, name: str, values: Mapping[str, Any]) -> bool:
         """`values` holds only active parameters."""
-        return all(
+        return name not in self.needs or all(
             parent in values and self.parameters[parent].index(values[parent]) in levels
-            for parent, levels in self.needs.get(name, {}).items()
+            for parent, levels in self.needs[name].items()
         )
 
     def active_part(self, values: dict[str, Any]) -> dict[str, Any]:

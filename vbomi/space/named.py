@@ -90,15 +90,10 @@ class Named(Product):
 
     def contains(self, stored: Stored) -> bool:
         stored = self.conditions.active_part(stored)
-        if any(name not in stored and self.conditions.is_active(name, stored) for name in self.parameters):
+        if any(self.conditions.is_active(name, stored) for name in self.parameters.keys() - stored.keys()):
             return False
         listed = all(choice.index(stored[name]) is not None for name, choice in self.choices.items() if name in stored)
-        numbers = self._numbers_of(stored)
-        return (
-            listed
-            and self.axes.contains(np.where(np.isnan(numbers), self.axes.low, numbers))
-            and self.satisfies(stored)
-        )
+        return listed and self.axes.contains(self._numbers_of(stored)) and self.satisfies(stored)
 
     def describe(self) -> Description:
         return {

@@ -76,13 +76,13 @@ class Polytope:
         moving = weights * ((self.low <= free) & (free <= self.high))
         hessian = (self.matrix * moving[:, None]) @ self.matrix.T
         diagonal = np.einsum("nkk->nk", hessian)  # a view
-        worst = (abs(residuals) / np.maximum(sizes, abs(residuals) + np.finfo(float).tiny)).max(1, keepdims=True)
         stuck = diagonal == 0
         residuals = np.where(stuck & (abs(residuals) <= self.precision * sizes), 0, residuals)
-        diagonal *= 1 + DAMPING + np.minimum(NOISE / worst, 0.1) ** 2
         diagonal += stuck * DAMPING * (weights[:, : -len(self.rows)] @ self._magnitudes**2)
         diagonal[diagonal == 0] = 1
         unit = diagonal**-0.5
+        worst = abs(unit * residuals).max(1, keepdims=True)
+        diagonal *= 1 + DAMPING + np.minimum(NOISE * sizes * unit / worst, 0.1) ** 2
         scaled = hessian * unit[:, None] * unit[..., None]
         direction: Array = unit * np.linalg.solve(scaled, (unit * residuals)[..., None])[..., 0]
         return direction

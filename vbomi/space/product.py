@@ -10,7 +10,7 @@ import numpy as np
 from vbomi import limits
 from vbomi.space.axes import Axes
 from vbomi.space.base import Array, Mask, Space, Stored
-from vbomi.space.lattice import branched
+from vbomi.space.lattice import LISTED_NUMBERS, branched
 from vbomi.space.region import Region, region_of
 
 INACTIVE = 0.5  # the coordinate of a number whose condition is not met; such a choice's are all 0
@@ -42,7 +42,7 @@ class Product(Space):
         """Whether it has neither constraints nor conditions."""
         return not (self.constraints or self.parents)
 
-    @property
+    @cached_property
     def size(self) -> int | None:
         if self._finite and self.is_plain:
             return math.prod(map(int, self.level_counts))
@@ -51,21 +51,24 @@ class Product(Space):
     @cached_property
     def listed(self) -> Array | None:
         """The levels of every valid point, if they are few."""
-        region, counts = self.region, self.level_counts
-        if not self._finite or (region and region.listed is None):
+        if not self._finite:
             return None
-        levels = np.zeros((1, len(counts)))
-        if region and region.listed is not None:
-            levels = levels.repeat(len(region.listed), 0)
-            levels[:, region.columns] = region.listed
+        counts, region = self.level_counts, self.region
+        columns, part = (region.columns, region.listed) if region else (np.zeros(0, dtype=int), np.zeros((1, 0)))
+        if part is None or len(part) * len(counts) > LISTED_NUMBERS:
+            return None
+        levels = np.zeros((len(part), len(counts)))
+        levels[:, columns] = part
+        idle = self.idle_levels(levels)
         for position in dict.fromkeys([*self.parents, *np.flatnonzero(counts > 1)]):
-            if region and position in region.columns:
+            if position in columns:
                 continue
-            last = (counts[position] - 1) * ~self.idle_levels(levels)[:, position]
+            last = (counts[position] - 1) * ~idle[:, position]
             if (branches := branched(np.zeros(len(levels)), last, len(counts))) is None:
                 return None
             levels = levels[branches[0]]
             levels[:, position] = branches[1]
+            idle = self.idle_levels(levels) if position in self.parents else idle[branches[0]]
         return levels
 
     @abstractmethod
@@ -80,7 +83,8 @@ class Product(Space):
 
     def _restrict(self) -> None:
         self.region = region_of(self.axes, self._axes_by_column(), self.constraints)
-        vars(self).pop("listed", None)
+        for cached in "size", "listed":
+            vars(self).pop(cached, None)
 
     def satisfies(self, stored: Stored) -> bool:
         return self.region is None or self.region.holds(self._numbers_of(stored)[self.region.columns])

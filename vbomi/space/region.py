@@ -24,6 +24,7 @@ GRID_TOLERANCE = 1e-12  # steps cannot be moved aside, and 0.1 + 0.2 <= 0.3 must
 LONG_SUM = 1000  # terms, beyond which rounding grows
 DIGITS = 14  # of a projected number, so that a corner is the same point from wherever it is reached
 STIFF = 1e-3  # a stepped number that is on a level moves only if the others cannot make up for it
+STOCK = 256
 EXACT_SEARCHES = 2  # in one call, as each costs milliseconds
 WINDOW = 16  # levels either way, within which such a search looks
 MOST_NODES, MOST_SECONDS = 2000, 20  # of one search
@@ -103,9 +104,10 @@ class Region:
 
     def limits(self, point: Array) -> tuple[Array, Array, Array]:
         """Unit rows, and the least and the most of rows @ x, to first order about `point`."""
-        point = point.clip(0, 1)
-        numbers = np.where(self.axes.pinned, self.axes.low, self.axes.unrounded(point))
-        rows = self._rows * self.axes.slopes(numbers) * ~self.axes.pinned
+        axes, point = self.axes, point.clip(0, 1)
+        numbers, pinned = axes.unrounded(point), axes.stepped[axes.last_level == 0]
+        rows = self._rows * axes.slopes(numbers)
+        numbers[pinned], rows[:, pinned] = axes.low[pinned], 0
         most, norms = self._bounds - self._rows @ numbers + rows @ point, np.linalg.norm(rows, axis=1)
         kept = norms > 0
         most = most[kept] / norms[kept]
@@ -131,6 +133,14 @@ class Region:
         return Uniform(
             Polytope(polytope.rows, polytope.bounds, polytope.equal, low, self.high + half, polytope.precision), log
         )
+
+    @cached_property
+    def _stock(self) -> Array:
+        """Valid points from all over, for where the search from another point fails."""
+        count = max(1, min(STOCK, NUMBERS_AT_ONCE // self.polytope.matrix.size))
+        points = np.random.default_rng(0).random((count, len(self.low)))  # a fixed table, not a draw
+        numbers = self._projected(points)
+        return numbers[self._meets(numbers, self._needed_inset)]
 
     def _narrowed(self, plain: Array, strict: Mask) -> tuple[Array, Array]:
         axes = self.axes
@@ -161,7 +171,7 @@ class Region:
             return found
         if self.listed is not None:
             return self.axes.at_levels(self.listed[:1]) if len(self.listed) else None
-        return self._searched(found[0], np.inf)
+        return self._stock[:1] if len(self._stock) else self._searched(found[0], np.inf)
 
     def _drop_needless_insets(self, start: Array) -> None:
         """An inequality that the others hold at its bound is an equality, and has no inside to aim for."""
@@ -227,8 +237,9 @@ class Region:
     def _last_resort(self, numbers: Array) -> Array:
         """The nearest of the valid points that are known, or that a few exact searches find."""
         if self.listed is None:
-            found = [self._searched(one, WINDOW) for one in numbers[:EXACT_SEARCHES]]
-            known = np.vstack([one for one in (*found, self.anchor) if one is not None])
+            # Beside continuous numbers, the solver may print to standard output, where `ask` writes its table.
+            found = [self._searched(one, WINDOW) for one in numbers[: 0 if self.continuous.any() else EXACT_SEARCHES]]
+            known = np.vstack([one for one in (*found, self._stock, self.anchor) if one is not None])
         else:
             known = self.axes.at_levels(self.listed)
         points = self.axes.encode(known)
@@ -245,16 +256,15 @@ class Region:
         levels = axes.levels_of(near) - self.lattice.first
         first[stepped], last[stepped] = np.maximum(levels - window, 0), np.minimum(levels + window, last[stepped])
         rows = polytope.rows * units
-        # The solver's tolerance is made a share of one step, and a strict bound is moved past it.
-        norms = abs(rows[:, stepped]).max(1, initial=0)
-        norms = np.where(norms, norms, np.where(rows.any(1), abs(rows).max(1), 1))
+        norms = np.where(rows.any(1), abs(rows).max(1), 1)
+        # A strict bound is moved past the solver's own tolerance.
         most = (polytope.bounds - polytope.rows @ self.low) / norms - 1e-5 * (self._needed_inset > 0)
         found = milp(
             np.zeros_like(near),
             integrality=~self.continuous,
             bounds=(first, last),
             constraints=(rows / norms[:, None], np.where(polytope.equal, most, -np.inf), most),
-            options={"node_limit": MOST_NODES, "time_limit": MOST_SECONDS, "presolve": False},
+            options={"node_limit": MOST_NODES, "time_limit": MOST_SECONDS},
         ).x
         if found is None:
             return None
