@@ -16,13 +16,14 @@ from vbomi.space.uniform import Uniform
 
 WEIGHTS = Limit(4_000_000, "weights in the constraints on parameters (constraints x the parameters that they name)")
 
-# These four are shares of the size of a constraint's terms.
-INSET = 1e-13  # kept clear of an inequality's bound, so that it holds in whatever order a user adds the terms up
+# These five are shares of the size of a constraint's terms.
+INSET = 1e-12  # kept clear of an inequality's bound, so that it holds in whatever order a user adds the terms up
 STRICT_INSET = 4 * ROUNDING
-TOLERANCE = 7e-14  # for the solver's error, and for DIGITS
+PRECISION = 1e-14  # of the solver
+TOLERANCE = 6e-13  # for that, and for rounding to DIGITS
 GRID_TOLERANCE = 1e-12  # steps cannot be moved aside, and 0.1 + 0.2 <= 0.3 must hold
 LONG_SUM = 1000  # terms, beyond which rounding grows
-DIGITS = 14  # of a projected number, so that a corner is the same point from wherever it is reached
+DIGITS = 13  # of a projected number, so that a corner is mostly the same point from wherever it is reached
 STIFF = 1e-3  # a stepped number that is on a level moves only if the others cannot make up for it
 STOCK = 256
 EXACT_SEARCHES = 2  # in one call, as each costs milliseconds
@@ -65,13 +66,14 @@ class Region:
         smooth = (movable & self.continuous).any(1)
         growth = np.maximum(1, movable.sum(1) / LONG_SUM)
         self._tolerance = np.where(smooth, TOLERANCE, GRID_TOLERANCE) * growth
+        precision = np.where(smooth, PRECISION, GRID_TOLERANCE) * growth
         self._needed_inset = STRICT_INSET * strict
         self._inset = self._needed_inset + INSET * growth * (smooth & ~equal)
         grains = axes.slopes(self.low)
         grains[axes.stepped] = axes.step
         gaps = ROUNDING * strict * abs(rows * grains).min(1, where=movable, initial=1)  # for a < b, when both are 0
         bounds = self._bounds[~plain] / units - gaps
-        self.polytope = Polytope(rows, bounds, equal, self.low, self.high, self._tolerance / 7)
+        self.polytope = Polytope(rows, bounds, equal, self.low, self.high, precision)
         self.lattice = Lattice(rows[:, axes.stepped] * axes.step, *map(axes.levels_of, (self.low, self.high)))
         self.anchor = self._first_point() if (self.low <= self.high).all() else None
 

@@ -14,6 +14,7 @@ from vbomi.space.polytope import Polytope
 EDGES = np.r_[0, 1 / (1 + np.exp(-np.linspace(-16, 16, 95))), 1]
 MIDDLES = np.r_[0, (EDGES[1:-2] + EDGES[2:-1]) / 2, 1]
 NEWTON_STEPS, HALVINGS, SETTLED = 100, 40, 1e-8
+LOG_SPREAD = 3.0  # sends steps close to the faces, where the small decades of a log scale lie
 WALK_STEPS, WALK_UP_TO = 24, 100  # the second counts dimensions
 
 
@@ -62,10 +63,21 @@ class Uniform:
         heading = (draws - draws @ self._normals.T @ self._normals) * self.deviations
         least = 1e-12 * self.deviations + (self.deviations == 0)
         rates = np.hstack([heading / (self.high - numbers + least), heading / (self.low - numbers - least)])
-        lengths = rng.uniform(1 / rates.min(1), 1 / rates.max(1))
+        back, forth = -1 / rates.min(1), 1 / rates.max(1)
+        # A place on the chord, as a logit. At a spread of 1 it is uniform.
+        spread = LOG_SPREAD if len(self.log) else 1
+        here, there = np.log(back / forth), rng.logistic(0, spread, len(numbers))
+        lengths = (back + forth) / (1 + np.exp(-there)) - back
         moved = (numbers + lengths[:, None] * heading).clip(self.low, self.high)
         odds = np.log(numbers[:, self.log] / moved[:, self.log]).sum(1)
+        odds += _logistic(here / spread) - _logistic(here) - _logistic(there / spread) + _logistic(there)
         return np.where((odds > -rng.exponential(size=len(odds)))[:, None], moved, numbers)
+
+
+def _logistic(logits: Array) -> Array:
+    """The logarithm of the logistic distribution's density."""
+    density: Array = -np.logaddexp(0, logits) - np.logaddexp(0, -logits)
+    return density
 
 
 def _tightened(polytope: Polytope) -> tuple[Array, Array]:
