@@ -130,4 +130,4 @@ def branched(first: Array, last: Array, width: int) -> tuple[Indices, Array] | N
 
 def _later(terms: Array) -> Array:
     """The sum of the columns after each."""
-    return np.c_[terms[:, :0:-1].cumsum(1)[:, ::-1], np.zeros(len(terms))]
+    return np.column_stack([terms[:, :0:-1].cumsum(1)[:, ::-1], np.zeros(len(terms))])

@@ -9,7 +9,7 @@ from vbomi.constraints import ROUNDING, Constraint
 from vbomi.errors import UsageError
 from vbomi.limits import Limit
 from vbomi.space.axes import FARTHEST, Axes
-from vbomi.space.base import Array, Mask, no_point_meets
+from vbomi.space.base import Array, Indices, Mask, no_point_meets
 from vbomi.space.lattice import NUMBERS_AT_ONCE, Lattice
 from vbomi.space.polytope import Polytope
 from vbomi.space.uniform import Uniform
@@ -144,7 +144,7 @@ class Region:
         numbers = self._projected(points)
         return numbers[self._meets(numbers, self._needed_inset)]
 
-    def _narrowed(self, plain: Array, strict: Mask) -> tuple[Array, Array]:
+    def _narrowed(self, plain: Indices, strict: Mask) -> tuple[Array, Array]:
         axes = self.axes
         low, high = axes.low.copy(), axes.high.copy()
         for row in plain:

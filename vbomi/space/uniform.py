@@ -34,7 +34,7 @@ class Uniform:
         self.centre = self._corrected(means[None])[0]
         _, spectrum, normals = np.linalg.svd(_unit_rows(polytope.matrix * self.deviations), full_matrices=False)
         self._normals = normals[spectrum > 1e-9]
-        self.freedom = np.count_nonzero(self.deviations) - len(self._normals)
+        self.freedom = int(np.count_nonzero(self.deviations)) - len(self._normals)
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         ranks = rng.random((count, len(self.low))) + 2 * np.arange(len(self.low))
