@@ -93,6 +93,12 @@ def test_a_stepped_mixture_is_rounded_by_largest_remainders():
     assert rows(space, (np.array([[1.4, 2.3, 3.2, 2.1]]) + 0.5) / 10).tolist() == [[2, 2, 3, 2]]
 
 
+def test_a_limit_on_how_many_are_chosen_keeps_the_most_wanted():
+    space = constrained({"chosen": Real(0, 1, step=1, shape=100)}, "sum(chosen) <= 5")
+    assert rows(space, np.linspace(0.6, 0.7, 100)[None])[0].nonzero()[0].tolist() == [95, 96, 97, 98, 99]
+    assert drawn(space, 50).sum(1).mean() > 4.5  # of all its points, 95% have five
+
+
 @pytest.mark.parametrize("parts", [3, 10, 3000])
 def test_bounds_hold_in_plain_arithmetic(parts):
     below, exact = (constrained([UNIT] * parts, f"sum(x) {relation} 1") for relation in ("<=", "=="))

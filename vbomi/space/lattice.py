@@ -25,6 +25,9 @@ class Goal(NamedTuple):
     def of(self, points: Indices) -> "Goal":
         return Goal(*(part[points] for part in self))
 
+    def costs_of(self, levels: Array, shifts: Array) -> Array:
+        return self.costs * shifts * (shifts + 2 * (levels - self.levels))
+
     def excess(self, totals: Array) -> Array:
         """Of totals (points, candidates, rows)."""
         return totals - np.minimum(np.maximum(totals, self.least[:, None]), self.most[:, None])
@@ -64,6 +67,16 @@ class Lattice:
                     tiers[points] = np.where(better, 0, tier + 1)
         return levels
 
+    def filled(self, levels: Array, wanted: Array, costs: Array, least: Array, most: Array) -> Array:
+        """Use the room that rounding left: move levels one towards those `wanted`, the most gainful first."""
+        goal = Goal(wanted, costs, least / self._units, most / self._units)
+        totals = (levels @ self.effects.T)[:, None]
+        shifts = (levels + np.rint(wanted - levels).clip(-1, 1)).clip(self.first, self.last) - levels
+        shifts *= goal.miss(totals + shifts[..., None] * self.effects.T) == 0
+        order, misses = self._path(totals, shifts, goal.costs_of(levels, shifts), goal)
+        filled: Array = levels + shifts * (order.argsort() < (misses.cumsum(1) == 0).sum(1, keepdims=True))
+        return filled
+
     def listed(self, least: Array, most: Array) -> Array | None:
         """All levels within the limits, or None if they, or the partial ones on the way, are too many."""
         ends = self.effects * self.first, self.effects * self.last
@@ -87,12 +100,15 @@ class Lattice:
         totals = (levels @ self.effects.T)[:, None]
         pull = goal.excess(totals)[:, 0] @ self.effects
         shifts = (levels - np.sign(pull)).clip(self.first, self.last) - levels
-        costs = goal.costs * (1 + 2 * shifts * (levels - goal.levels))
-        order = np.divide(costs, abs(pull), out=np.full_like(costs, np.inf), where=shifts != 0).argsort(kind="stable")
-        path = np.take_along_axis(shifts, order, 1)[..., None] * self.effects.T[order]
-        taken = order.argsort() <= goal.miss(totals + path.cumsum(1)).argmin(1)[:, None]
-        moved: Array = levels + shifts * taken
+        order, misses = self._path(totals, shifts, goal.costs_of(levels, shifts) / np.where(pull, abs(pull), 1), goal)
+        moved: Array = levels + shifts * (order.argsort() <= misses.argmin(1)[:, None])
         return moved
+
+    def _path(self, totals: Array, shifts: Array, prices: Array, goal: Goal) -> tuple[Indices, Array]:
+        """The axes from the lowest price up, and the miss once each has shifted too."""
+        order = np.where(shifts, prices, np.inf).argsort(kind="stable")
+        changes = np.take_along_axis(shifts, order, 1)[..., None] * self.effects.T[order]
+        return order, goal.miss(totals + changes.cumsum(1))
 
     def _jumped(self, levels: Array, goal: Goal, shape: int) -> Array:
         """The best move of a few levels together; of equals, the cheapest."""

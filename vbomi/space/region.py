@@ -209,8 +209,10 @@ class Region:
             relaxed = self.polytope.nearest(start, scale * (self.high > self.low), self._needed_inset)[0]
             sizes = self.polytope.sizes(relaxed) + abs(self.polytope.rows[:, stepped]) @ axes.step / 2
             limits = self._grid_limits(self._tolerance / 2 * sizes, self._needed_inset * sizes)
-            wanted = (relaxed[:, stepped] - axes.low[stepped]) / axes.step
-            levels = self.lattice.rounded(wanted, (axes.step / scale[:, stepped]) ** 2, *limits)
+            costs = (axes.step / scale[:, stepped]) ** 2
+            levels = self.lattice.rounded((relaxed[:, stepped] - axes.low[stepped]) / axes.step, costs, *limits)
+            if not (self.continuous.any() or self.polytope.equal.all()):
+                levels = self.lattice.filled(levels, wanted, costs, *limits)
             start[:, stepped] = axes.at_levels(levels)
         return self._completed(start, scale)
 
