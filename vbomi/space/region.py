@@ -9,22 +9,23 @@ from vbomi.constraints import ROUNDING, Constraint
 from vbomi.errors import UsageError
 from vbomi.limits import Limit
 from vbomi.space.axes import FARTHEST, Axes
-from vbomi.space.base import Array, Mask, no_point_meets
-from vbomi.space.lattice import MOST_MOVES, Lattice
+from vbomi.space.base import Array, Indices, Mask, no_point_meets
+from vbomi.space.lattice import NUMBERS_AT_ONCE, Lattice
 from vbomi.space.polytope import Polytope
 from vbomi.space.uniform import Uniform
 
 WEIGHTS = Limit(4_000_000, "weights in the constraints on parameters (constraints x the parameters that they name)")
-NUMBERS_AT_ONCE = 2**22  # bounds the temporaries
 
-# These four are shares of the size of a constraint's terms.
-INSET = 1e-13  # kept clear of an inequality's bound, so that it holds in whatever order a user adds the terms up
+# These five are shares of the size of a constraint's terms.
+INSET = 1e-12  # kept clear of an inequality's bound, so that it holds in whatever order a user adds the terms up
 STRICT_INSET = 4 * ROUNDING
-TOLERANCE = 7e-14  # for the solver's error, and for DIGITS
+PRECISION = 1e-14  # of the solver
+TOLERANCE = 6e-13  # for that, and for rounding to DIGITS
 GRID_TOLERANCE = 1e-12  # steps cannot be moved aside, and 0.1 + 0.2 <= 0.3 must hold
 LONG_SUM = 1000  # terms, beyond which rounding grows
-DIGITS = 14  # of a projected number, so that a corner is the same point from wherever it is reached
+DIGITS = 13  # of a projected number, so that a corner is mostly the same point from wherever it is reached
 STIFF = 1e-3  # a stepped number that is on a level moves only if the others cannot make up for it
+STOCK = 256
 EXACT_SEARCHES = 2  # in one call, as each costs milliseconds
 WINDOW = 16  # levels either way, within which such a search looks
 MOST_NODES, MOST_SECONDS = 2000, 20  # of one search
@@ -65,13 +66,14 @@ class Region:
         smooth = (movable & self.continuous).any(1)
         growth = np.maximum(1, movable.sum(1) / LONG_SUM)
         self._tolerance = np.where(smooth, TOLERANCE, GRID_TOLERANCE) * growth
+        precision = np.where(smooth, PRECISION, GRID_TOLERANCE) * growth
         self._needed_inset = STRICT_INSET * strict
         self._inset = self._needed_inset + INSET * growth * (smooth & ~equal)
         grains = axes.slopes(self.low)
         grains[axes.stepped] = axes.step
         gaps = ROUNDING * strict * abs(rows * grains).min(1, where=movable, initial=1)  # for a < b, when both are 0
         bounds = self._bounds[~plain] / units - gaps
-        self.polytope = Polytope(rows, bounds, equal, self.low, self.high, self._tolerance / 7)
+        self.polytope = Polytope(rows, bounds, equal, self.low, self.high, precision)
         self.lattice = Lattice(rows[:, axes.stepped] * axes.step, *map(axes.levels_of, (self.low, self.high)))
         self.anchor = self._first_point() if (self.low <= self.high).all() else None
 
@@ -81,6 +83,7 @@ class Region:
 
     def nearest(self, points: Array) -> Array:
         """The valid numbers nearest to each point; with steps, as near as a short search finds."""
+        points = np.ascontiguousarray(points)
         numbers = self.axes.decode(points).clip(self.low, self.high)
         outside = np.flatnonzero(~self._meets(numbers, self._inset))
         for part in self._parts(len(outside)):
@@ -103,9 +106,10 @@ class Region:
 
     def limits(self, point: Array) -> tuple[Array, Array, Array]:
         """Unit rows, and the least and the most of rows @ x, to first order about `point`."""
-        point = point.clip(0, 1)
-        numbers = np.where(self.axes.pinned, self.axes.low, self.axes.unrounded(point))
-        rows = self._rows * self.axes.slopes(numbers) * ~self.axes.pinned
+        axes, point = self.axes, point.clip(0, 1)
+        numbers, pinned = axes.unrounded(point), axes.stepped[axes.last_level == 0]
+        rows = self._rows * axes.slopes(numbers)
+        numbers[pinned], rows[:, pinned] = axes.low[pinned], 0
         most, norms = self._bounds - self._rows @ numbers + rows @ point, np.linalg.norm(rows, axis=1)
         kept = norms > 0
         most = most[kept] / norms[kept]
@@ -132,7 +136,15 @@ class Region:
             Polytope(polytope.rows, polytope.bounds, polytope.equal, low, self.high + half, polytope.precision), log
         )
 
-    def _narrowed(self, plain: Array, strict: Mask) -> tuple[Array, Array]:
+    @cached_property
+    def _stock(self) -> Array:
+        """Valid points from all over, for where the search from another point fails."""
+        count = max(1, min(STOCK, NUMBERS_AT_ONCE // self.polytope.matrix.size))
+        points = np.random.default_rng(0).random((count, len(self.low)))  # a fixed table, not a draw
+        numbers = self._projected(points)
+        return numbers[self._meets(numbers, self._needed_inset)]
+
+    def _narrowed(self, plain: Indices, strict: Mask) -> tuple[Array, Array]:
         axes = self.axes
         low, high = axes.low.copy(), axes.high.copy()
         for row in plain:
@@ -161,7 +173,7 @@ class Region:
             return found
         if self.listed is not None:
             return self.axes.at_levels(self.listed[:1]) if len(self.listed) else None
-        return self._searched(found[0], np.inf)
+        return self._stock[:1] if len(self._stock) else self._searched(found[0], np.inf)
 
     def _drop_needless_insets(self, start: Array) -> None:
         """An inequality that the others hold at its bound is an equality, and has no inside to aim for."""
@@ -182,7 +194,7 @@ class Region:
 
     def _parts(self, count: int) -> list[slice]:
         rows, width = self.polytope.matrix.shape
-        size = max(1, NUMBERS_AT_ONCE // ((rows + 4) * max(width, 0 if self.continuous.all() else MOST_MOVES)))
+        size = max(1, NUMBERS_AT_ONCE // ((rows + 4) * width))
         return [slice(start, start + size) for start in range(0, count, size)]
 
     def _projected(self, points: Array) -> Array:
@@ -197,8 +209,10 @@ class Region:
             relaxed = self.polytope.nearest(start, scale * (self.high > self.low), self._needed_inset)[0]
             sizes = self.polytope.sizes(relaxed) + abs(self.polytope.rows[:, stepped]) @ axes.step / 2
             limits = self._grid_limits(self._tolerance / 2 * sizes, self._needed_inset * sizes)
-            wanted = (relaxed[:, stepped] - axes.low[stepped]) / axes.step
-            levels = self.lattice.rounded(wanted, (axes.step / scale[:, stepped]) ** 2, *limits)
+            costs = (axes.step / scale[:, stepped]) ** 2
+            levels = self.lattice.rounded((relaxed[:, stepped] - axes.low[stepped]) / axes.step, costs, *limits)
+            if not (self.continuous.any() or self.polytope.equal.all()):
+                levels = self.lattice.filled(levels, wanted, costs, *limits)
             start[:, stepped] = axes.at_levels(levels)
         return self._completed(start, scale)
 
@@ -206,13 +220,16 @@ class Region:
         """Move the continuous numbers alone."""
         if not self.continuous.any():
             return start
-        scale = scale * (self.continuous & (self.high > self.low))
-        numbers, solved = self.polytope.nearest(start, scale, self._inset)
-        if not solved.all():
-            numbers[~solved] = self.polytope.nearest(start[~solved], scale[~solved], self._needed_inset)[0]
-        power = 10 ** (DIGITS - 1 - np.floor(np.log10(np.maximum(abs(numbers), 1e-200))))
+        nearest, movable = self.polytope.nearest, self.continuous & (self.high > self.low)
+        numbers, solved = nearest(start, scale * movable, self._inset)
+        if len(self.axes.log) and len(rows := np.flatnonzero(~solved)):  # many decades on, the scale is another
+            numbers[rows], solved[rows] = nearest(numbers[rows], self.axes.slopes(numbers[rows]) * movable, self._inset)
+        if len(rows := np.flatnonzero(~solved)):  # the levels may leave no inside
+            numbers[rows] = nearest(start[rows], scale[rows] * movable, self._needed_inset)[0]
         moved = self.continuous & (self.low < numbers) & (numbers < self.high)
-        return np.where(moved, (np.rint(numbers * power) / power + 0.0).clip(self.low, self.high), numbers)
+        power = 10 ** (DIGITS - 1 - np.floor(np.log10(np.maximum(abs(numbers[moved]), 1e-200))))
+        numbers[moved] = np.rint(numbers[moved] * power) / power + 0.0
+        return numbers.clip(self.low, self.high)
 
     def _grid_limits(self, tolerance: Array, inset: Array | float) -> tuple[Array, Array]:
         """What the levels may add to each row, given all that its continuous numbers could."""
@@ -224,8 +241,9 @@ class Region:
     def _last_resort(self, numbers: Array) -> Array:
         """The nearest of the valid points that are known, or that a few exact searches find."""
         if self.listed is None:
-            found = [self._searched(one, WINDOW) for one in numbers[:EXACT_SEARCHES]]
-            known = np.vstack([one for one in (*found, self.anchor) if one is not None])
+            # Beside continuous numbers, the solver may print to standard output, where `ask` writes its table.
+            found = [self._searched(one, WINDOW) for one in numbers[: 0 if self.continuous.any() else EXACT_SEARCHES]]
+            known = np.vstack([one for one in (*found, self._stock, self.anchor) if one is not None])
         else:
             known = self.axes.at_levels(self.listed)
         points = self.axes.encode(known)
