@@ -7,20 +7,19 @@ import torch
 from torch import Tensor
 
 from vbomi_grape.posterior import Design, Posterior
-from vbomi_grape.refinement import query_moments
+from vbomi_grape.refinement import Moments
 
 
 def newton_variance_drop(design: Design, at: Tensor, candidates: Tensor) -> Tensor:
     """How far each query lowers Tr(Sigma) plus the summed variance of the Hessian's entries."""
-    cross, variance = query_moments(design, at, candidates)
-    solved = design.solve(design.kernel(design.inputs, candidates))
+    cross, _, solved = moments = Moments.of(design, at, candidates)
     known, new = design.inputs - at, candidates - at
     hessian = (
         _inner_products(new, new).diagonal()
         - 2 * (solved * _inner_products(known, new)).sum(0)
         + (solved * (_inner_products(known, known) @ solved)).sum(0)
     )
-    return (cross.square().sum(1) + hessian) / variance
+    return (cross.square().sum(1) + hessian) / moments.variance(design.noise)
 
 
 def newton_step(posterior: Posterior, at: Tensor) -> Tensor | None:

@@ -19,10 +19,11 @@ class Frame:
     length: float  # the geometric mean of the lengthscales
 
     def inputs(self, points: Tensor) -> Tensor:
-        return _times(points - self.centre, self.matrix)
+        offsets = points - self.centre
+        return offsets.mul_(self.matrix) if self.matrix.dim() == 1 else offsets @ self.matrix  # in place: it is large
 
     def points(self, inputs: Tensor) -> Tensor:
-        return _times(inputs, self.inverse) + self.centre
+        return _times(inputs, self.inverse).add_(self.centre)
 
     def push_forward(self, directions: Tensor) -> Tensor:
         """Directions in the cube, as directions in the frame."""

@@ -8,10 +8,18 @@ import gpytorch
 import torch
 from torch import Tensor
 
+LONG_ROW = 1000
+
+
+def squared_norms(rows: Tensor) -> Tensor:
+    """`vecdot` is one call less, but it first writes out every product, which on long rows takes most of the time."""
+    norms: Tensor = torch.linalg.vecdot(rows, rows) if rows.shape[1] <= LONG_ROW else rows.norm(dim=1).square()
+    return norms
+
 
 def squared_distances(a: Tensor, b: Tensor) -> Tensor:
     """Between the rows of `a` and of `b`. Centre both first: far from the origin, the terms cancel."""
-    norms = torch.linalg.vecdot(a, a).unsqueeze(1) + torch.linalg.vecdot(b, b)
+    norms = squared_norms(a).unsqueeze(1) + squared_norms(b)
     return torch.addmm(norms, a, b.T, alpha=-2).clamp_min_(0)
 
 
@@ -38,7 +46,8 @@ class Kernel(ABC):
     def gradient_cross(self, points: Tensor, at: Tensor) -> Tensor:
         """The prior Cov(f(points), grad f(at)), (m, d)."""
         offsets = points - at
-        return self.slope(torch.linalg.vecdot(offsets, offsets)).unsqueeze(1) * offsets
+        slopes = self.slope(squared_norms(offsets)).unsqueeze(1)
+        return offsets * slopes if offsets.requires_grad else offsets.mul_(slopes)
 
 
 class Matern(Kernel):

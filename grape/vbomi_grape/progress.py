@@ -33,17 +33,21 @@ def expected_decrease(mean: Tensor, deviation: Tensor) -> Tensor:
     return deviation * (hazard(gamma) - gamma)
 
 
+def _along(gradient: Gradient, directions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Sigma v, s and gamma of each row."""
+    spread = gradient.covariance_times(directions)
+    deviation = torch.linalg.vecdot(directions, spread).clamp_min(TINY).sqrt()
+    return spread, deviation, (directions @ gradient.mean / deviation).clamp_max(CERTAIN_ASCENT)
+
+
 def progress(gradient: Gradient, directions: Tensor) -> Tensor:
     """P of each row."""
-    variance = torch.linalg.vecdot(directions, gradient.covariance_times(directions))
-    return expected_decrease(directions @ gradient.mean, variance.clamp_min(TINY).sqrt())
+    return expected_decrease(directions @ gradient.mean, _along(gradient, directions)[1])
 
 
 def progress_slope(gradient: Gradient, directions: Tensor) -> Tensor:
     """dP/dv = (h' - 1) mu + (h - gamma h') Sigma v / s, where h is the hazard and h' = h (h - gamma)."""
-    spread = gradient.covariance_times(directions)
-    deviation = torch.linalg.vecdot(directions, spread).clamp_min(TINY).sqrt()
-    gamma = (directions @ gradient.mean / deviation).clamp_max(CERTAIN_ASCENT)
+    spread, deviation, gamma = _along(gradient, directions)
     rate = hazard(gamma)
     bend = rate * (rate - gamma)
     return torch.addr(spread * ((rate - gamma * bend) / deviation).unsqueeze(1), bend - 1, gradient.mean)
@@ -51,9 +55,7 @@ def progress_slope(gradient: Gradient, directions: Tensor) -> Tensor:
 
 def product_slope(gradient: Gradient, directions: Tensor) -> Tensor:
     """Of P Phi(-gamma), the expected decrease with no condition: -Phi(-gamma) mu + phi(gamma) Sigma v / s."""
-    spread = gradient.covariance_times(directions)
-    deviation = torch.linalg.vecdot(directions, spread).clamp_min(TINY).sqrt()
-    gamma = (directions @ gradient.mean / deviation).clamp_max(CERTAIN_ASCENT)
+    spread, deviation, gamma = _along(gradient, directions)
     along: Tensor = spread * (hazard(gamma) / deviation).unsqueeze(1) - gradient.mean
     chance: Tensor = torch.special.ndtr(-gamma)
     return chance.unsqueeze(1) * along

@@ -3,28 +3,41 @@
 alpha(z) = |Cov(grad f(x), f(z))|^2 / (Var f(z) + noise).
 """
 
+from typing import NamedTuple, Self
+
 import torch
 from torch import Tensor
 
 from vbomi_grape.frame import Frame
+from vbomi_grape.kernels import squared_norms
 from vbomi_grape.posterior import Design
 
 ROUNDING = 1e-13  # a posterior variance below this share of the prior's is rounding error
 
 
-def _moments(design: Design, at: Tensor, candidates: Tensor) -> tuple[Tensor, Tensor]:
-    """The posterior Cov(f(candidates), grad f(at)), (m, d), and L^-1 k(inputs, candidates), (n, m)."""
-    kernel = design.kernel
-    whitened = design.whiten(kernel(candidates, design.inputs).T)
-    solved = torch.linalg.solve_triangular(design.root.T, whitened, upper=True)
-    prior = kernel.gradient_cross(candidates, at)
-    return torch.addmm(prior, solved.T, kernel.gradient_cross(design.inputs, at), alpha=-1), whitened
+class Moments(NamedTuple):
+    """Of m candidates, given the n inputs."""
+
+    cross: Tensor  # Cov(f(candidates), grad f(at)), (m, d)
+    whitened: Tensor  # L^-1 k(inputs, candidates), (n, m)
+    solved: Tensor  # K^-1 k(inputs, candidates)
+
+    @classmethod
+    def of(cls, design: Design, at: Tensor, candidates: Tensor) -> Self:
+        kernel = design.kernel
+        whitened = design.whiten(kernel(candidates, design.inputs).T)
+        solved = torch.linalg.solve_triangular(design.root.T, whitened, upper=True)
+        prior = kernel.gradient_cross(candidates, at)
+        return cls(torch.addmm(prior, solved.T, kernel.gradient_cross(design.inputs, at), alpha=-1), whitened, solved)
+
+    def variance(self, noise: float) -> Tensor:
+        return (1 + noise - self.whitened.square().sum(0)).clamp_min(ROUNDING)
 
 
 def query_moments(design: Design, at: Tensor, candidates: Tensor) -> tuple[Tensor, Tensor]:
     """Each query's covariance with the gradient, (m, d), and its own variance, noise included."""
-    cross, whitened = _moments(design, at, candidates)
-    return cross, (1 + design.noise - whitened.square().sum(0)).clamp_min(ROUNDING)
+    moments = Moments.of(design, at, candidates)
+    return moments.cross, moments.variance(design.noise)
 
 
 def variance_drop(design: Design, at: Tensor, candidates: Tensor, frame: Frame) -> Tensor:
@@ -41,19 +54,17 @@ def gradient_variance(design: Design, at: Tensor, frame: Frame) -> float:
 
 def choose_greedily(design: Design, at: Tensor, candidates: Tensor, count: int) -> list[int]:
     """`count` rows, each with the greatest alpha given those before it, for the gradient in the frame."""
-    cross, whitened = _moments(design, at, candidates)
+    cross, whitened, _ = Moments.of(design, at, candidates)
     prior = design.kernel(candidates, candidates).fill_diagonal_(1 + design.noise)
     covariance = torch.addmm(prior, whitened.T, whitened, alpha=-1)
-    chosen: list[int] = []
-    for _ in range(min(count, len(candidates))):
+    chosen = cross.new_empty(0, dtype=torch.long)  # a tensor, so that a GPU is not waited for at each choice
+    for left in reversed(range(min(count, len(candidates)))):
         variance = covariance.diagonal().clamp_min(ROUNDING)
-        drop = torch.linalg.vecdot(cross, cross) / variance
-        if chosen:
-            drop[chosen] = -1
-        row = int(drop.argmax())
-        chosen.append(row)
-        if variance[row] > ROUNDING:
-            gain = covariance[row] / variance[row]
-            cross = torch.addr(cross, gain, cross[row], alpha=-1)
-            covariance = torch.addr(covariance, gain, covariance[row], alpha=-1)
-    return chosen
+        row = (squared_norms(cross) / variance).index_fill_(0, chosen, -1).argmax(0, keepdim=True)
+        chosen = torch.cat([chosen, row])
+        if left:
+            shared, own = covariance[row][0], variance[row]
+            gain = (shared / own).where(own > ROUNDING, 0)
+            cross.addr_(gain, cross[row][0], alpha=-1)
+            covariance.addr_(gain, shared, alpha=-1)
+    return chosen.tolist()

@@ -1,6 +1,7 @@
 """Remembers every point that was asked for or told, by a 64-bit fingerprint."""
 
 from array import array
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -10,11 +11,20 @@ GRID = 999_999_999_989  # points within 1e-12 are the same; odd, so that a corne
 FAR = 1e6  # outside the cube, coordinates are cut here so that they fit an integer
 
 
+def fingerprints(integers: Tensor) -> list[int]:
+    """One for each row, computed where the rows are. They are overwritten."""
+    return integers.mul_(_weights(integers.shape[1], integers.device)).sum(1).tolist()
+
+
+@lru_cache(8)
+def _weights(dim: int, device: torch.device) -> Tensor:
+    """The same in every process, as fingerprints are saved: this is a hash, not a draw."""
+    return torch.from_numpy(np.random.PCG64(dim).random_raw(dim).view(np.int64) | 1).to(device)
+
+
 class Visited(nn.Module):
     def __init__(self, dim: int) -> None:
         super().__init__()
-        # The same weights in every process, as fingerprints are saved: this is a hash, not a draw.
-        self._weights = np.random.PCG64(dim).random_raw(dim).view(np.int64) | 1
         self._ordered = array("q")  # saving this is a copy, where saving the set would be a loop
         self._known: set[int] = set()
 
@@ -36,9 +46,8 @@ class Visited(nn.Module):
         self.set_extra_state(torch.empty(0))
 
     def _first_rows(self, points: Tensor) -> dict[int, int]:
-        cells = (points.clamp(-FAR, FAR) * GRID).long().cpu().numpy()
         rows: dict[int, int] = {}
-        for row, fingerprint in enumerate((cells @ self._weights).tolist()):
+        for row, fingerprint in enumerate(fingerprints(points.clamp(-FAR, FAR).mul_(GRID).long())):
             if fingerprint not in self._known:
                 rows.setdefault(fingerprint, row)
         return rows

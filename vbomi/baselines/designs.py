@@ -37,6 +37,7 @@ class SobolMethod(RandomMethod):
     def propose(self, request: Request) -> Tensor:
         if self._engine is None or self._engine.num_generated > request.ids.start:
             self._engine = qmc.Sobol(self.domain.dim, seed=int(self.scrambling))
+        if skipped := request.ids.start - self._engine.num_generated:
+            self._engine.fast_forward(skipped)
         with warnings.catch_warnings(action="ignore"):  # that a count should be a power of two
-            self._engine.random(request.ids.start - self._engine.num_generated)
             return torch.from_numpy(self._engine.random(request.count))

@@ -57,7 +57,6 @@ class HamiltonianMethod(SampledMethod[HMC]):
             adapt_mass_matrix=False,
         )
         state = kernel.initial_params = {"weights": start}
-        kernel.trajectory_length = step * settings.leapfrog_steps
         kernel.setup(settings.warmup)
         samples = []
         for _ in range(settings.warmup + settings.samples):

@@ -4,6 +4,7 @@ import importlib
 import logging
 import re
 import secrets
+import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -21,6 +22,7 @@ from vbomi.study.outcome import Outcome
 
 ADDRESS = re.compile(r"\w+://.+|[^:]+:\d+")
 KINDS = "an Executor, a Dask client or cluster, 'dask', a scheduler's address, or a module:function that makes one"
+COUNTING_INTERVAL = 0.2  # seconds; each count of a cluster's threads is a round trip to its scheduler
 
 _running: dict[Worker, str] = {}  # in an executor's process: the isolated jobs, with the name of their run
 
@@ -35,6 +37,7 @@ class Executors:
         self.oracle, self.timeout, self.isolated = Parcel(oracle), timeout, isolated
         self._name = secrets.token_hex()
         self._client: Any = None
+        self._threads, self._count_due = 1, 0.0
         self._owned = ExitStack()
         self._promises: dict[int, Promise] = {}
         if isolated or not isinstance(given, ThreadPoolExecutor):
@@ -47,10 +50,13 @@ class Executors:
         """A cluster's size changes, as its jobs leave the queue or run out of time."""
         if self.workers:
             return self.workers
-        if self._client is not None:
+        if self._client is None:
+            return getattr(self._executor, "_max_workers", 1)
+        if time.monotonic() >= self._count_due:
             with _reaching():
-                return max(1, sum(self._client.nthreads().values()))
-        return getattr(self._executor, "_max_workers", 1)
+                self._threads = max(1, sum(self._client.nthreads().values()))
+            self._count_due = time.monotonic() + COUNTING_INTERVAL
+        return self._threads
 
     def open(self) -> None:
         with _reaching():

@@ -6,7 +6,7 @@ import pickle
 import sys
 import traceback
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import CodeType
 from typing import Any, Generic, TypeVar
@@ -39,7 +39,7 @@ class Parcel(Generic[Content]):
     @cached_property
     def packed(self) -> tuple[list[str], bytes]:
         _Packer(data := io.BytesIO()).dump(self.content)
-        return [str(Path(folder).absolute()) for folder in sys.path], data.getvalue()
+        return _absolute(Path.cwd(), *sys.path), data.getvalue()
 
     def check(self) -> None:
         try:
@@ -58,6 +58,11 @@ class Parcel(Generic[Content]):
             sys.path[:0] = [folder for folder in folders if folder not in sys.path]
             self.content = pickle.loads(data)
         return self.content
+
+
+@lru_cache(1)
+def _absolute(start: Path, *folders: str) -> list[str]:
+    return [str(start / folder) for folder in folders]
 
 
 def portable(outcomes: list[Outcome]) -> list[Outcome]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -17,6 +17,7 @@ _SPELLINGS = {
     mark: re.compile(rf"[+-]?((\d+|[1-9]\d{{0,2}}([{other}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d{{1,4}})?")
     for mark, other in (".,", ",.")
 }
+_PROGRAMMED = re.compile(r"-?[0-9]+\.[0-9]{4,}(e[+-][0-9]{1,3})?")  # as programs write most numbers: one reading
 _SPACED_GROUPS = re.compile(r"[^\d\s]?\d{1,3}([^\w.,+-]\d{3})+([.,]\d*)?")
 
 
@@ -39,6 +40,8 @@ def readings(cell: Cell) -> dict[str, Decimal]:
     """The cell's number under each decimal mark that fits it: 1,234 has two readings, and text has none."""
     if not isinstance(cell, str):
         return dict.fromkeys(_SPELLINGS, Decimal(repr(cell)))
+    if _PROGRAMMED.fullmatch(cell):
+        return {".": Decimal(cell)}
     text = cell.strip()
     text = text.translate(_GROUP_MARKS) if _SPACED_GROUPS.fullmatch(text) else text.replace("\N{MINUS SIGN}", "-")
     return {
@@ -54,12 +57,12 @@ def decimal_marks(cells: Iterable[Cell]) -> set[str]:
     return {next(iter(found)) for found in telling if len(found) == 1}
 
 
-def number_in(cell: Cell, marks: set[str]) -> Decimal | None:
-    """None for text. `marks` are the file's decimal marks, which settle a number such as 1,234."""
+def number_in(cell: Cell, find_marks: Callable[[], set[str]]) -> Decimal | None:
+    """None for text. `find_marks` gives the file's decimal marks, which settle a number such as 1,234."""
     found = readings(cell)
-    if len(set(found.values())) < 2:
+    if len(found) < 2 or found["."] == found[","]:
         return next(iter(found.values()), None)
-    if len(marks) == 1:
+    if len(marks := find_marks()) == 1:
         return found[next(iter(marks))]
     if not marks and "." in str(cell):  # nothing in the file hints at decimal commas
         return found["."]

@@ -50,7 +50,7 @@ class Table:
         return found
 
     def number(self, cell: Cell) -> Decimal | None:
-        return number_in(cell, self._marks)
+        return number_in(cell, lambda: self._marks)  # which takes a pass over the file, and is seldom needed
 
     def required_number(self, cell: Cell) -> Decimal:
         if (number := self.number(cell)) is None:

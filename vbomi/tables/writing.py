@@ -14,6 +14,8 @@ from vbomi.tables.cells import guarded, text_of
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 WORKBOOK_COLUMNS = 16_384
 _UNSAFE_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)")
+# Quotes keep leading spaces, and keep a spreadsheet that splits on semicolons from finding a formula.
+_UNSAFE_BARE = re.compile(r"^ |[;\t\r]")
 
 Rows = Iterable[Sequence[Any]]
 
@@ -52,9 +54,11 @@ def write_csv(file: TextIO, rows: Rows, separator: str = ",") -> None:
     plain = csv.writer(file, delimiter=separator, lineterminator="\n")
     quoted = csv.writer(file, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     for row in rows:
-        cells = [cell if _is_number(cell) else guarded(text_of(cell)) for cell in row]
-        # Quotes keep leading spaces, and keep a spreadsheet that splits on semicolons from finding a formula.
-        needs_quotes = any(isinstance(cell, str) and re.search(r"^ |[;\t\r]", cell) for cell in cells)
+        cells, needs_quotes = list(row), False
+        for place, cell in enumerate(cells):
+            if type(cell) is not float and not _is_number(cell):  # most cells are floats, and a call is slow
+                cells[place] = guarded(text_of(cell))
+                needs_quotes = needs_quotes or _UNSAFE_BARE.search(cells[place]) is not None
         (quoted if needs_quotes else plain).writerow(cells)
 
 

@@ -6,6 +6,7 @@ from torch import Tensor
 
 from vbomi.methods.domain import Domain
 from vbomi.methods.vbomi.frames import Frame
+from vbomi_grape.visited import fingerprints
 
 
 def replace_repeats(points: Tensor, known: Tensor, frame: Frame, domain: Domain, rng: np.random.Generator) -> Tensor:
@@ -24,5 +25,10 @@ def replace_repeats(points: Tensor, known: Tensor, frame: Frame, domain: Domain,
 
 def repeated_rows(points: Tensor, known: Tensor) -> list[int]:
     """The rows of `points` that equal a known row or an earlier one."""
-    first = {row.tobytes(): -1 for row in known.cpu().numpy()}
-    return [index for index, row in enumerate(points.cpu().numpy()) if first.setdefault(row.tobytes(), index) != index]
+    first = dict.fromkeys(_exact_keys(known), -1)
+    return [index for index, key in enumerate(_exact_keys(points)) if first.setdefault(key, index) != index]
+
+
+def _exact_keys(rows: Tensor) -> list[int]:
+    bits = rows.double().view(torch.int64)
+    return fingerprints((bits >> 32).bitwise_xor_(bits))  # round numbers differ only in their high bits
