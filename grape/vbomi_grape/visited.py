@@ -25,6 +25,7 @@ def _weights(dim: int, device: torch.device) -> Tensor:
 class Visited(nn.Module):
     def __init__(self, dim: int) -> None:
         super().__init__()
+        self._dim = dim
         self._ordered = array("q")  # saving this is a copy, where saving the set would be a loop
         self._known: set[int] = set()
 
@@ -46,8 +47,9 @@ class Visited(nn.Module):
         self.set_extra_state(torch.empty(0))
 
     def _first_rows(self, points: Tensor) -> dict[int, int]:
+        cells = points.reshape(-1, self._dim).clamp(-FAR, FAR).mul_(GRID).long()
         rows: dict[int, int] = {}
-        for row, fingerprint in enumerate(fingerprints(points.clamp(-FAR, FAR).mul_(GRID).long())):
+        for row, fingerprint in enumerate(fingerprints(cells)):
             if fingerprint not in self._known:
                 rows.setdefault(fingerprint, row)
         return rows
