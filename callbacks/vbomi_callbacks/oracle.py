@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 class Evaluator(Protocol):
     @property
     def room(self) -> int | None: ...
+    @property
+    def arrived(self) -> Sequence[tuple[Any, Any]]: ...
     def open(self, study: Any) -> None: ...
     def evaluate(self, trials: Sequence[Any], stopping: Callable[[], bool]) -> Finished: ...
     def salvage(self, wait: bool) -> Finished: ...
@@ -60,6 +62,8 @@ class OracleCallback(SearchCallback):
 
     def _store(self, trainer: Trainer, finished: Finished) -> None:
         for trial, outcome in finished:
+            if trial.state == "pending" and self.evaluator.arrived:
+                self.study.tell_together([(trial, outcome), *self.evaluator.arrived])
             try:
                 self.study.tell(trial, outcome)
             except ValueError:

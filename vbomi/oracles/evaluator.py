@@ -63,6 +63,11 @@ class Evaluator:
         """How many trials it wants next; None for a batch."""
         return max(1, self.backend.slots - len(self._tasks)) if self.refill else None
 
+    @property
+    def arrived(self) -> Sequence[tuple[Trial, Outcome]]:
+        """The results that `evaluate` will give next, with no wait."""
+        return self._finished
+
     def open(self, study: Study) -> None:
         self.study, self._is_open = study, True
         choices = study.space.choices if isinstance(study.space, Named) else {}

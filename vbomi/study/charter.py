@@ -1,5 +1,6 @@
 """What is fixed when a study is founded, and the check that a reopened one is the same study."""
 
+import re
 import secrets
 from collections.abc import Mapping
 from typing import Any, get_args
@@ -26,6 +27,7 @@ class Terms(Record):
     seed: Whole | None = None
     budget: Count | None = None
     batch_size: Count | None = None
+    method_device: str | None = None  # it is not stored, so each machine may have its own
 
     @field_validator("direction", mode="before")
     @classmethod
@@ -53,6 +55,14 @@ class Terms(Record):
     @field_serializer("method")
     def _as_json(self, method: Settings | None) -> dict[str, Any] | None:
         return None if method is None else describe(method)
+
+    @field_validator("method_device", mode="before")
+    @classmethod
+    def _names_a_device(cls, device: Any) -> str | None:
+        name = re.sub("^gpu", "cuda", str(device).lower())
+        if device is not None and not re.fullmatch(r"(cpu|cuda)(:(0|[1-9][0-9]?))?", name):
+            raise UsageError(f"should be 'cpu', 'cuda' or 'cuda:N', got {device!r:.80}")
+        return None if device is None else name
 
     @field_validator("batch_size")
     @classmethod

@@ -1,14 +1,14 @@
 """The state that a study's events add up to. docs/storage.md lists the events."""
 
-import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from vbomi.errors import StoreError
 from vbomi.space.base import Description, Space, Stored
 from vbomi.study.goal import Goal
+from vbomi.study.memory import MemoryStore
 from vbomi.study.scope import Scope
 from vbomi.study.store import Event, Store
 from vbomi.study.trial import Origin, Trial
@@ -22,7 +22,7 @@ class Ask(NamedTuple):
 class Ledger:
     """An epoch begins whenever the past changes. The method then starts afresh, from all the results that stand."""
 
-    def __init__(self, store: Store, space: Space) -> None:
+    def __init__(self, store: Store | MemoryStore, space: Space) -> None:
         self.store, self.space = store, space
         self.goal = Goal("minimize")  # until `view`
         self.latest = 0  # the number of the last event read
@@ -74,7 +74,7 @@ class Ledger:
         with self.writing() as events:
             events.append(event)
 
-    def _apply_all(self, events: list[Event]) -> None:
+    def _apply_all(self, events: Iterable[Event]) -> None:
         for event in events:
             self.latest += 1
             self._apply(event)
@@ -123,7 +123,7 @@ class Ledger:
     def _ask(self, event: Event) -> None:
         first = len(self.trials) + event["queued"]
         for stored in event["params"]:
-            self._new_trial(event["origin"], stored).started = _time_of(event)
+            self._new_trial(event["origin"], stored).started = event["time"]
         self.asked += len(event["params"])
         del self.queue[: event["queued"]]
         if "twin_of" in event:
@@ -149,15 +149,10 @@ class Ledger:
         trial.value, trial.error, trial.finished_at = event["value"], event["error"], self.latest
         trial.outputs = event.get("outputs", {})
         trial.state = "done" if trial.error is None else "failed"
-        trial.started, trial.ended = event.get("ran") or (trial.started, trial.ended or _time_of(event))
+        trial.started, trial.ended = event.get("ran") or (trial.started, trial.ended or event["time"])
         self.pending.pop(trial.id, None)
         if self._results is not None:
             self._results.append(trial)
 
     def _begin_epoch(self) -> None:
         self.epoch, self.asks, self._results = self.latest, [], None
-
-
-def _time_of(event: Event) -> float:
-    """An event that was written just now has its time only on disk."""
-    return float(event.get("time") or time.time())

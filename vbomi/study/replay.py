@@ -22,20 +22,21 @@ from vbomi.methods.discrete import DiscreteDomain, domain_of
 from vbomi.methods.settings import Plan, Settings
 from vbomi.space.base import Stored
 from vbomi.space.product import Product
-from vbomi.study import snapshot
+from vbomi.study import hardware, snapshot
 from vbomi.study.ledger import Ledger
+from vbomi.study.store import Store
 from vbomi.study.trial import Trial
 
 LONGEST_REPLAY = 5000  # asks; with no snapshot nearer than this, starting afresh from the trials is quicker
 SNAPSHOT_EVERY = 0.5  # seconds of the method's own work, which bounds the replay after a crash
 SNAPSHOT_SHARE = 0.03  # of that work, at most, goes into saving
-THREADED_DIMENSIONS = 1000  # below this, torch's threads cost more than they gain
 
 
 class ReplayBuffer:
-    def __init__(self, ledger: Ledger, settings: Settings, plan: Plan) -> None:
+    def __init__(self, ledger: Ledger, settings: Settings, plan: Plan, device: str | None = None) -> None:
         self.ledger, self.space = ledger, ledger.space
         self.settings, self.plan = settings, plan
+        self._device, self._threads = hardware.device_for(device, settings, plan), hardware.thread_share(self.space)
         self._seed = ledger.charter["seed"]
         # A snapshot serves only the code and the coordinates that wrote it.
         self._stamp = f"{version('vbomi')} {zlib.crc32(json.dumps(self.space.describe()).encode())}"
@@ -47,6 +48,9 @@ class ReplayBuffer:
         ledger = self.ledger
         if self._epoch != ledger.epoch or self._asks < len(ledger.asks):
             self._catch_up()
+        if self.method.device != self._device:  # a Trainer that ends moves its modules to the CPU
+            with self._working():
+                self.method.to(self._device)
         if self._known < len(ledger.trials) or self._fed < len(ledger.results):
             with self._working():
                 self._advance(len(ledger.trials), ledger.latest)
@@ -54,7 +58,7 @@ class ReplayBuffer:
     def ask(self, count: int, queued: list[Stored], commit: Callable[[list[Stored]], None]) -> None:
         """Commit up to `count` points, the queued ones first. If that fails the method forgets having been asked."""
         self.feed()
-        with self._working():
+        with self._working(asked=count - len(queued)):
             domain = self.method.domain
             self._note_trials(queued)
             count -= len(queued)
@@ -69,11 +73,11 @@ class ReplayBuffer:
             self.save()
 
     def save(self) -> None:
-        if self.ledger.store.directory and self._epoch == self.ledger.epoch and self._unsaved_seconds:
+        if isinstance(store := self.ledger.store, Store) and self._epoch == self.ledger.epoch and self._unsaved_seconds:
             start = time.perf_counter()
             position = {"asks": self._asks, "known": self._known, "fed": self._fed}
             label = {"stamp": self._stamp, "epoch": self._epoch, **position}
-            self.ledger.store.save_snapshot(label, snapshot.to_bytes(self.method.state_dict()))
+            store.save_snapshot(json.dumps(label).encode(), snapshot.to_bytes(self.method.state_dict()))
             self._unsaved_seconds, self._saving_seconds = 0.0, time.perf_counter() - start
 
     def _catch_up(self) -> None:
@@ -85,9 +89,10 @@ class ReplayBuffer:
         if len(ledger.asks) - self._asks > LONGEST_REPLAY:
             ledger.write({"kind": "rebuild"})
             self._build()
-        with self._working():
-            for ask in ledger.asks[self._asks :]:
+        for ask in ledger.asks[self._asks :]:
+            with self._working():
                 self._advance(ask.proposed.start, ask.after)
+            with self._working(asked=len(ask.proposed)):
                 if ask.proposed:
                     self.method.propose(self._request(ask.proposed, []))
                 self._asks += 1
@@ -98,7 +103,7 @@ class ReplayBuffer:
         self._pending: dict[int, Trial] = {}
         with self._working(), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(np.random.default_rng(self._seed).integers(2**63)))
-            self.method: Method = self._new_method()
+            self.method: Method = self._new_method().to(self._device)
 
     def _new_method(self) -> Method:
         build = partial(self.settings.build, domain_of(self.space), self.plan)
@@ -109,14 +114,14 @@ class ReplayBuffer:
         return steered(build)
 
     def _restore(self) -> None:
-        if (saved := self.ledger.store.load_snapshot()) is None:
+        if not isinstance(store := self.ledger.store, Store) or (text := store.snapshot_label()) is None:
             return
         try:
-            label = json.loads(saved[0])
+            label = json.loads(text)
             usable = (label["stamp"], label["epoch"]) == (self._stamp, self._epoch)
-            if usable and self._asks < label["asks"] <= len(self.ledger.asks):
+            if usable and self._asks < label["asks"] <= len(self.ledger.asks) and (state := store.load_snapshot(text)):
                 with self._working():
-                    self.method.load_state_dict(snapshot.from_bytes(saved[1]))
+                    self.method.load_state_dict(snapshot.from_bytes(state))
                 self._asks, self._fed = label["asks"], label["fed"]
                 self._advance(label["known"], after=0)
                 for trial in self.ledger.results[: self._fed]:
@@ -151,7 +156,9 @@ class ReplayBuffer:
         return Request(ids, pending, np.random.default_rng([self._seed, ids.start]))
 
     def _points(self, stored: list[Stored]) -> Tensor:
-        return torch.tensor(self.space.encode(stored), device=self.method.device)
+        if not stored:
+            return torch.empty(0, self.space.dim, dtype=torch.float64, device=self._device)
+        return torch.from_numpy(self.space.encode(stored)).to(self._device, copy=True)  # torch's memory is aligned
 
     def _params_for(self, points: Tensor, request: Request) -> list[Stored]:
         numbers = points.double().numpy(force=True)
@@ -164,20 +171,13 @@ class ReplayBuffer:
         return self.space.decode(numbers)
 
     @contextmanager
-    def _working(self) -> Iterator[None]:
-        """Shields the method from the caller's torch modes, and the study from a method that fails half-way."""
-        start, threads, dtype = time.perf_counter(), torch.get_num_threads(), torch.get_default_dtype()
+    def _working(self, asked: int = 0) -> Iterator[None]:
+        """Shields the study from a method that fails half-way, and leaves the busy workers their share of the cores."""
+        start, share = time.perf_counter(), self._threads
         epoch, self._epoch = self._epoch, None
-        limited = threads > 1 and self.space.dim < THREADED_DIMENSIONS
-        try:
-            if limited:
-                torch.set_num_threads(1)
-            torch.set_default_dtype(torch.float32)
-            with torch.inference_mode(False), torch.no_grad(), torch.autocast("cpu", enabled=False):
-                yield
-        finally:
-            torch.set_default_dtype(dtype)
-            if limited:
-                torch.set_num_threads(threads)
+        if share and asked:
+            share *= asked / (asked + sum(trial.origin == "fit" for trial in self._pending.values()))
+        with hardware.shielded(self._device, share):
+            yield
         self._epoch = epoch
         self._unsaved_seconds += time.perf_counter() - start

@@ -7,7 +7,7 @@ import time
 import weakref
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,9 @@ BEST_FILE = "best.json"
 FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"vbmi")
 PATIENCE = 600.0  # seconds to wait for another process's write: waiting beats dropping a result
+PAGE_BYTES = 2**20  # of events are parsed together, so that reading needs little more memory than the trials do
+PART_BYTES = 2**24  # of a snapshot go in one row: SQLite copies each row, and takes none over a gigabyte
+JOURNAL_BYTES = 2**20  # at most stay on disk between writes
 SCHEMA = f"""
     PRAGMA application_id = {APPLICATION_ID};
     PRAGMA user_version = {FORMAT};
@@ -32,31 +35,35 @@ Event = dict[str, Any]
 
 
 class Store:
-    """Opens the study in `directory`, or founds it with `first`. With no directory it lives in memory."""
+    """Opens the study in `directory`, or founds it with `first`."""
 
-    def __init__(self, directory: Path | None, first: Event) -> None:
-        self.directory = directory
-        self.name = str(directory / FILE_NAME) if directory else ":memory:"
+    def __init__(self, directory: Path, first: Event) -> None:
+        self.directory, self.name = directory, str(directory / FILE_NAME)
         self.mutex = threading.RLock()
-        self._naming_lock = FileLock(directory / ".ask.lock") if directory else nullcontext()
-        self._running_lock = FileLock(directory / ".fit.lock", timeout=0) if directory else nullcontext()
+        self._naming_lock = FileLock(directory / ".ask.lock")
+        self._running_lock = FileLock(directory / ".fit.lock", timeout=0)
         with self._explained():
-            if directory and not Path(self.name).exists():
+            if not Path(self.name).exists():
                 self._found(directory, first)
             self._db = _connect(self.name)
             weakref.finalize(self, self._db.close)
-            if directory:
-                self._verify()
-            else:
-                _initialise(self._db, first)
+            self._verify()
+            # A rollback journal, since WAL is unsafe on network filesystems. Keeping its file makes commits quicker.
+            self._db.executescript(f"PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = {JOURNAL_BYTES}")
 
-    def events_after(self, number: int) -> list[Event]:
-        with self._explained():
-            rows = self._db.execute("SELECT * FROM events WHERE number > ? ORDER BY number", (number,)).fetchall()
-        for expected, (found, body, checksum) in enumerate(rows, number + 1):
-            if found != expected or not isinstance(body, bytes) or zlib.crc32(body) != checksum:
-                raise self._damaged(f"event {expected} is missing or altered")
-        return list(json.loads(b"[%b]" % b",".join(body for _, body, _ in rows))) if rows else []
+    def events_after(self, number: int) -> Iterator[Event]:
+        size = PAGE_BYTES
+        while size >= PAGE_BYTES:
+            bodies, size = [], 0
+            query = "SELECT * FROM events WHERE number > ? ORDER BY number"
+            with self._explained(), closing(self._db.execute(query, (number,))) as rows:
+                for found, body, checksum in rows:
+                    if found != (number := number + 1) or not isinstance(body, bytes) or zlib.crc32(body) != checksum:
+                        raise self._damaged(f"event {number} is missing or altered")
+                    bodies.append(body)
+                    if (size := size + len(body)) >= PAGE_BYTES:
+                        break
+            yield from json.loads(b"[%b]" % b",".join(bodies)) if bodies else ()
 
     @contextmanager
     def writing(self) -> Iterator[list[Event]]:
@@ -76,7 +83,7 @@ class Store:
     def running(self) -> AbstractContextManager[Any]:
         """Held by the one loop that evaluates this study's trials. It dies with its process."""
         try:
-            return self._running_lock.acquire() if isinstance(self._running_lock, FileLock) else nullcontext()
+            return self._running_lock.acquire()
         except Timeout:
             raise UsageError(f"another run is using {self.directory}; wait for it, or choose another") from None
 
@@ -85,14 +92,21 @@ class Store:
         with self._explained(), closing(sqlite3.connect(path)) as copy:
             self._db.backup(copy)
 
-    def save_snapshot(self, label: dict[str, Any], state: bytes) -> None:
+    def save_snapshot(self, label: bytes, state: bytes) -> None:
+        parts = (memoryview(state)[start : start + PART_BYTES] for start in range(0, len(state), PART_BYTES))
         with self.writing():
-            self._db.execute("REPLACE INTO snapshot VALUES (0, ?, ?)", (json.dumps(label), state))
+            self._db.execute("DELETE FROM snapshot")
+            self._db.executemany("INSERT INTO snapshot VALUES (NULL, ?, ?)", ((label.decode(), part) for part in parts))
 
-    def load_snapshot(self) -> tuple[bytes, bytes] | None:
+    def snapshot_label(self) -> bytes | None:
         with self._explained():
-            row: tuple[bytes, bytes] | None = self._db.execute("SELECT label, state FROM snapshot").fetchone()
-        return row
+            return next((label for (label,) in self._db.execute("SELECT label FROM snapshot LIMIT 1").fetchall()), None)
+
+    def load_snapshot(self, label: bytes) -> bytes:
+        """Empty if another has taken its place."""
+        with self._explained():
+            rows = self._db.execute("SELECT state FROM snapshot WHERE label = ? ORDER BY slot", (label.decode(),))
+            return b"".join(part for (part,) in rows)
 
     def _found(self, directory: Path, first: Event) -> None:
         """The file appears whole, so one that is empty or cut short is known to be damaged."""
@@ -106,8 +120,7 @@ class Store:
                         raise UsageError(f"directory: a new study would overwrite {directory / name}; choose another")
                 draft = directory / f".{FILE_NAME}.new"
                 draft.unlink(missing_ok=True)
-                with closing(_connect(str(draft))) as db:
-                    _initialise(db, first)
+                write_new(draft, [first])
                 draft.replace(self.name)
 
     def _verify(self) -> None:
@@ -136,20 +149,26 @@ class Store:
                 raise self._damaged(str(error)) from error
 
 
+def write_new(path: Path, events: list[Event]) -> None:
+    with closing(_connect(str(path))) as db, db:
+        db.executescript(f"BEGIN; {SCHEMA}")
+        _insert(db, events)
+
+
+def stamped(events: list[Event]) -> list[Event]:
+    """Gives each its time, unless it has one."""
+    for event in events:
+        event.setdefault("time", round(time.time(), 3))
+    return events
+
+
 def _connect(name: str) -> sqlite3.Connection:
     db = sqlite3.connect(name, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
     db.text_factory = bytes
-    # The default rollback journal, since WAL is unsafe on network filesystems. EXTRA survives a power cut.
-    db.executescript("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON")
+    db.executescript("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON")  # a commit survives a power cut
     return db
 
 
-def _initialise(db: sqlite3.Connection, first: Event) -> None:
-    with db:
-        db.executescript(f"BEGIN; {SCHEMA}")
-        _insert(db, [first])
-
-
 def _insert(db: sqlite3.Connection, events: list[Event]) -> None:
-    bodies = (json.dumps({**event, "time": round(time.time(), 3)}, allow_nan=False) for event in events)
+    bodies = map(json.JSONEncoder(allow_nan=False).encode, stamped(events))
     db.executemany("INSERT INTO events VALUES (NULL, ?, ?)", ((body, zlib.crc32(body.encode())) for body in bodies))

@@ -5,6 +5,7 @@ import operator
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,7 @@ from vbomi.study import charter, noise
 from vbomi.study.front import Front
 from vbomi.study.goal import Directions
 from vbomi.study.ledger import Ledger
+from vbomi.study.memory import MemoryStore
 from vbomi.study.outcome import Outcome
 from vbomi.study.scope import Scope
 from vbomi.study.store import Event, Store
@@ -35,7 +37,8 @@ class Study:
     A keyword that is left out takes its stored value. A new study defaults to the `auto` method, to minimising,
     and to a random seed. `budget` guides the choice of method, and does not limit `ask`. If results are
     mappings of named outputs, `direction` names those to optimise: `{"cost": "minimize"}`. `constraints` are linear,
-    on parameters (`"a + 2*b <= 1"`) or on outputs (`"purity >= 95"`).
+    on parameters (`"a + 2*b <= 1"`) or on outputs (`"purity >= 95"`). `method_device="cuda"` has the method compute
+    on a GPU, which is meant for very many inputs and large pools.
     """
 
     def __init__(
@@ -49,6 +52,7 @@ class Study:
         budget: int | None = None,
         batch_size: int | None = None,
         directory: str | os.PathLike[str] | None = None,
+        method_device: str | None = None,
     ) -> None:
         terms = validated(
             charter.Terms, {key: one for key, one in locals().items() if key in charter.Terms.model_fields}
@@ -56,20 +60,19 @@ class Study:
         with located("space"):
             self.space = as_space(space)
         scope = Scope.of(self.space, terms.direction or "minimize", terms.constraints or [])
-        folder = None if directory is None else Path(directory).expanduser().resolve()
-        self._open(Store(folder, charter.draft(scope, terms)), terms, scope)
+        first = charter.draft(scope, terms)
+        store = MemoryStore([first]) if directory is None else Store(Path(directory).expanduser().resolve(), first)
+        self._open(store, terms, scope)
 
     @classmethod
     def from_events(cls, space: SpaceLike, events: list[Event]) -> "Study":
         """A copy in memory of another process's study."""
-        study, store = cls.__new__(cls), Store(None, events[0])
-        with store.writing() as later:
-            later += events[1:]
+        study = cls.__new__(cls)
         study.space = as_space(space)
-        study._open(store, charter.Terms())
+        study._open(MemoryStore(events), charter.Terms())
         return study
 
-    def _open(self, store: Store, terms: charter.Terms, declared: Scope | None = None) -> None:
+    def _open(self, store: Store | MemoryStore, terms: charter.Terms, declared: Scope | None = None) -> None:
         self._terms, self.directory, self.ledger = terms, store.directory, Ledger(store, self.space)
         if charter.names_its_output(self.ledger.charter, terms):
             self._name_output()
@@ -194,6 +197,12 @@ class Study:
             error.add_note(",".join(map(str, [found.id, *cells])))
             raise
 
+    def tell_together(self, results: Iterable[tuple[Trial, Outcome]]) -> None:
+        """One commit for judged results that came at once. Whatever it leaves out, `tell` will store or refuse."""
+        with suppress(StoreError), self.ledger.writing() as events:
+            for trial, outcome in results:
+                events += telling(trial, outcome, replace=False) if trial.state == "pending" else ()
+
     def add(self, params: Any, value: Any) -> Trial:
         """Record a result that was never asked for. It may lie outside today's ranges."""
         stored = self.space.dump(params)
@@ -244,7 +253,7 @@ class Study:
     def feed(self) -> None:
         """Hand the method the new results now, as the next `ask` would."""
         replay = self.replay
-        with self.ledger.store.naming():
+        with self.ledger.store.mutex:
             self._sync_space()
             replay.feed()
 
@@ -259,7 +268,7 @@ class Study:
                 raise UsageError(f"method: this study's is your own; to ask from it, pass method={text}")
             settings = settings_of(founding["resolved"])
         plan = Plan(founding["batch_size"], founding["budget"], len(self.goal.objectives), len(self.goal.constraints))
-        return ReplayBuffer(self.ledger, settings, plan)
+        return ReplayBuffer(self.ledger, settings, plan, self._terms.method_device)
 
     def _name_output(self) -> None:
         """A first run that left out the output's name, or misspelt it, got no result: it may be put right."""
@@ -273,16 +282,24 @@ class Study:
         """Record a change of ranges, choices or constraints, and queue a first try of what it opens up."""
         ledger = self.ledger
         ledger.sync()
-        same = ledger.description == self._description and list(ledger.description) == list(self._description)
-        if same and ledger.constraints == self.constraints:
+        if not self._space_differs():
             return
-        queue = [stored for stored in ledger.queue if self.space.contains(stored)]
-        for best in self.pareto[:1]:
-            queue += self._new_among(self.space.newly_reachable(ledger.description, best.stored), queue)
-        with ledger.writing() as events:
-            events.append({"kind": "space", "space": self._description, "queue": queue})
-            if ledger.constraints != self.constraints:
-                events.append({"kind": "constraints", "constraints": self.constraints})
+        with ledger.store.naming():
+            ledger.sync()
+            queue = [stored for stored in ledger.queue if self.space.contains(stored)]
+            for best in self.pareto[:1]:
+                queue += self._new_among(self.space.newly_reachable(ledger.description, best.stored), queue)
+            with ledger.writing() as events:
+                if self._space_differs():  # another process may have been first
+                    events.append({"kind": "space", "space": self._description, "queue": queue})
+                if ledger.constraints != self.constraints:
+                    events.append({"kind": "constraints", "constraints": self.constraints})
+
+    def _space_differs(self) -> bool:
+        if list(self.ledger.description.items()) != list(self._description.items()):
+            return True
+        self.ledger.description = self._description  # the same objects compare at once, however many inputs they hold
+        return self.ledger.constraints != self.constraints
 
     def _new_among(self, candidates: list[Stored], queue: list[Stored]) -> list[Stored]:
         held = queue + [trial.stored for trial in self.ledger.trials if trial.state != "retracted"]

@@ -96,7 +96,7 @@ class Run:
                 events, reason = self.ranks.serve()
                 return Result.of(Study.from_events(self.space, events), reason)
             result = self._lead(report_to, prepare)
-            self.ranks.ending = Ending(result.study.ledger.store.events_after(0), result.stop_reason)
+            self.ranks.ending = Ending(list(result.study.ledger.store.events_after(0)), result.stop_reason)
             return result
 
     def _lead(self, report_to: TextIO | None, prepare: Callable[[Study], None] | None) -> Result:

@@ -15,6 +15,8 @@ from vbomi.study.store import FILE_NAME
 from vbomi.study.study import Study
 from vbomi.study.trial import Trial
 
+SET_AT_EVERY_STEP = ("room", "_current_fx_name")  # Lightning sets the second twice around each hook
+
 
 class Search(LightningModule):
     """Asks `study` for batches until its budget is spent. The method is a child module, and trains in the step."""
@@ -27,6 +29,12 @@ class Search(LightningModule):
         self.room: int | None = None  # an evaluator that refills its workers sets how many trials it wants next
         self.method: Method | None = None
         self.stop_reason: str | None = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in SET_AT_EVERY_STEP:  # never a parameter or a module, and torch's checks for those are slow
+            object.__setattr__(self, name, value)
+        else:
+            super().__setattr__(name, value)
 
     def setup(self, stage: str) -> None:
         if self.trainer.world_size > 1:

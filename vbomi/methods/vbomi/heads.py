@@ -85,7 +85,7 @@ class EvidenceHead(LinearHead):
         count, dim = z.shape
         features = body(z)
         features = features - weights @ features / weights.sum()
-        squares = z.square() - 1
+        squares = z.square().sub_(1)
         # Each group is scaled to unit variance over z ~ N(0, I).
         groups = z, squares.sum(1, keepdim=True), squares, features
         feature_variance = weights @ features.square().sum(1) / weights.sum() + JITTER
@@ -93,9 +93,7 @@ class EvidenceHead(LinearHead):
         priors, noise = self.variances[:-1] / sizes, self.variances[-1] / weights
 
         quadratic_kernel = self.algebra.moment_kernel(z)
-        scaled = [group * prior.sqrt() for group, prior in zip(groups, priors, strict=False)]
-        design = torch.cat([*scaled, z.new_full((count, 1), OFFSET_VARIANCE**0.5)], dim=1)
-        gram = torch.addmm(quadratic_kernel, design, design.T, beta=float(priors[-1]))
+        gram = _gram(groups, priors, quadratic_kernel)
         gram.diagonal().mul_(1 + JITTER).add_(noise)
         root = torch.linalg.cholesky(gram)
         targets, log_jacobians = window.squashed(z.new_tensor(KNEES)[:, None])
@@ -123,3 +121,11 @@ class EvidenceHead(LinearHead):
         variances = self.variances * change.clamp(1 / MAX_PRIOR_CHANGE, MAX_PRIOR_CHANGE)
         floors = variances.new_tensor([floor for _, floor in PRIORS.values()])
         self.variances = (variances / variances.max()).maximum(floors)
+
+
+def _gram(groups: tuple[Tensor, ...], priors: Tensor, quadratic_kernel: Tensor) -> Tensor:
+    """The design is scaled in place and soon dropped: in many dimensions it is the largest tensor of all."""
+    design = torch.cat([*groups, priors.new_full((len(quadratic_kernel), 1), OFFSET_VARIANCE**0.5)], dim=1)
+    for columns, prior in zip(design[:, :-1].split([group.shape[1] for group in groups], dim=1), priors, strict=False):
+        columns.mul_(prior.sqrt())
+    return torch.addmm(quadratic_kernel, design, design.T, beta=float(priors[-1]))

@@ -158,8 +158,8 @@ class VBOMIMethod(Stateful, Method):
 
     def window(self, size: int) -> Window:
         """The weightiest results; of equals, the latest."""
-        x, values = (part.flip(0) for part in self.replay.last(self.replay.current))
-        z = self.frame.locate(x)
+        x, values = self.replay.last(self.replay.current)
+        z, values = self.frame.locate(x.flip(0)), values.flip(0)
         weights, rows = self.frame.weigh(z).sort(descending=True, stable=True)
         typical = values[rows][weights >= weights[: TYPICAL_BATCHES * self.batch_size][-1]]
         typical = typical if typical.isfinite().any() else values

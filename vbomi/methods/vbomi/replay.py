@@ -34,8 +34,9 @@ class Replay(Stateful):
         values = history.values.clamp(-LARGEST, LARGEST).nan_to_num(torch.inf, torch.inf)
         rows = values.new_tensor(history.ids).ge(self.first_id).nonzero().squeeze(1)
         rows = rows[values[rows].argsort(stable=True)[: self.capacity]].sort().values
-        self.points = torch.cat([self.points, history.points[rows].to(self.points)])[-self.capacity :]
-        self.values = torch.cat([self.values, values[rows].to(self.values)])[-self.capacity :]
+        dropped = max(0, len(self.values) + len(rows) - self.capacity)
+        self.points = torch.cat([self.points[dropped:], history.points[rows].to(self.points)])
+        self.values = torch.cat([self.values[dropped:], values[rows].to(self.values)])
         self.current = min(self.current + len(rows), self.capacity)
         self.fresh = min(self.fresh + len(rows), self.capacity)
 
