@@ -130,7 +130,7 @@ def test_a_long_study_is_thinned_and_says_so():
 def test_a_wide_study_shows_the_parameters_that_matter(filled):
     study = filled([(0, 1)] * 3000, lambda x: 2 * x[2999] + x[1500], 110)
     seen = words(study)
-    assert "Of 3,000 parameters, the 40 that matter most are shown" in seen["best"]
+    assert "Of 3,000 parameters, the 200 that matter most are shown" in seen["best"]
     assert all(name in seen[part] for name in ("x1500", "x2999") for part in ("best", "trials"))
     assert sum(map(len, seen.values())) < 50_000
 

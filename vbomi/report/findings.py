@@ -1,9 +1,10 @@
 """What a report says of a study, worked out once for all its figures and tables."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from vbomi.report import sample
 from vbomi.report.columns import Columns
@@ -19,6 +20,8 @@ from vbomi.study.trial import Trial
 LOG_BEYOND = 300.0  # the ratio of an objective's largest value to its least
 LARGEST = 1e300  # a loss is cut to this, so that sums and the ranges of axes stay finite
 
+one_thread = partial(threadpool_limits, 1, "blas")  # on a busy machine, more make small matrices ten times slower
+
 
 class Findings:
     """`sample` holds the trials that are shown, in id order. It gives its rows to `columns`, `inputs` and `losses`."""
@@ -27,7 +30,7 @@ class Findings:
         self.study, self.space = study, study.space
         self.several, self.objectives = study.goal.several, list(study.goal.objectives)
         # A run may be writing. Each of these calls reads what is new, so the trials that they refer to are taken last.
-        with study.ledger.store.mutex:
+        with study.ledger.store.mutex, one_thread():
             pick = None if self.several else study.recommendation()
             self.recommendation = pick if pick and pick.noise else None
             self._progress, self.front = progress(study), study.pareto
@@ -81,7 +84,8 @@ class Findings:
     @cached_property
     def importances(self) -> list[Importance | Unknown]:
         """For each objective."""
-        return [importance(self.inputs, losses) for losses in self.losses.T]
+        with one_thread():
+            return [importance(self.inputs, losses) for losses in self.losses.T]
 
     @cached_property
     def shares(self) -> Array:
@@ -98,8 +102,8 @@ class Findings:
         return list(np.argsort(-self.shares.max(0), kind="stable").tolist())
 
     def listed(self, most: int) -> list[int]:
-        """The columns to list, in the order in which they were declared."""
-        return sorted(self.leading(most)) if self.inputs is self.columns else [0]
+        """The columns to list: all, as they were declared, or if there is no room for that, the leading ones."""
+        return self.leading(most) if (count := len(self.columns.names)) > most else list(range(count))
 
     def left_out(self, shown: int, columns: Columns) -> str:
         """A sentence on the parameters that there was no room for."""

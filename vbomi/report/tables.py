@@ -13,7 +13,8 @@ from vbomi.report.words import brief, counted, sentences
 from vbomi.space import Box, Choice, Real
 from vbomi.study.trial import Trial
 
-MOST_SETTINGS, MOST_COLUMNS, MOST_OUTPUTS = 40, 20, 10  # parameters among the best settings, and in the table of trials
+MOST_SETTINGS, MOST_COLUMNS = 200, 20  # parameters among the best settings, and in the table of trials
+MOST_OUTPUTS = 10
 MOST_REASONS, MOST_IDS = 20, 8
 LONGEST_TEXT, LONGEST_HOVER, LONGEST_CELL = 2_000, 300, 60  # characters
 EDGE = 1e-3  # of a range: a best setting this near its end suggests a wider one

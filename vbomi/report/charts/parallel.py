@@ -77,7 +77,7 @@ def _lines(name: str, heights: Array, ids: NDArray[np.intp], line: Json) -> Json
 
 def _labels(rulers: list[Ruler]) -> Json:
     x, y, text = zip(*((x, y, f" {text}") for x, ruler in enumerate(rulers) for y, text in ruler.ticks), strict=True)
-    look = {"textposition": "middle right", "textfont": {"size": 11, "color": INK, "shadow": HALO}, "cliponaxis": False}
+    look = {"textposition": "top right", "textfont": {"size": 11, "color": INK, "shadow": HALO}, "cliponaxis": False}
     marks = {"mode": "markers+text", "marker": {"size": 3, "color": INK}, "hoverinfo": "skip", "showlegend": False}
     return {"type": "scatter", "x": list(x), "y": list(y), "text": list(text), **look, **marks}
 

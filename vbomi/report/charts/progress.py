@@ -43,8 +43,8 @@ def _record(found: Findings, name: str) -> list[Json]:
     steps = np.flatnonzero((record != np.r_[np.nan, record[:-1]]) & ~np.isnan(record))
     if not len(steps):
         return []
-    steps = np.r_[steps[:: 1 + len(steps) // MOST_TRIALS], steps[-1], len(record) - 1]
-    points = {"x": (steps + 1).tolist(), "y": record[steps].tolist()}
+    steps = np.r_[steps[:: 1 + len(steps) // MOST_TRIALS], steps[-1]]
+    points = {"x": [*(steps + 1).tolist(), len(record)], "y": record[[*steps, steps[-1]]].tolist()}
     line = {"shape": "hv", "color": ORANGE, "width": 2}
     hoverinfo = "x+y" if found.several else "skip"  # or it would hide the trial under it
     return [{"type": "scatter", "mode": "lines", "name": name, "line": line, "hoverinfo": hoverinfo, **points}]
