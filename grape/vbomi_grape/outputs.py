@@ -54,7 +54,9 @@ class Belief:
         """The means and the deviations, (m, k)."""
         cross = self.design.kernel(self.design.inputs, self.inputs(points))
         share = (1 - self.design.whiten(cross).square().sum(0)).clamp_min(ROUNDING).sqrt()
-        return torch.addmm(self._trend(points), cross[: len(self.weights)].T, self.weights), share[:, None] * self.spreads
+        return torch.addmm(self._trend(points), cross[: len(self.weights)].T, self.weights), share[
+            :, None
+        ] * self.spreads
 
     def jacobian(self, points: Tensor) -> Tensor:
         """Of the means, (m, k, d)."""
@@ -89,7 +91,7 @@ class Belief:
         step = (slopes.mT @ torch.linalg.solve(gram, excess / norms))[..., 0]
         # Beyond its data the model knows nothing.
         extent = float(self.design.inputs.norm(dim=1).max())
-        return step * (extent / (step * self.stretch).norm(dim=1, keepdim=True).clamp_min(ROUNDING)).clamp_max(1)
+        return torch.renorm(step * self.stretch, 2, 0, extent) / self.stretch
 
 
 class OutputModel(Stateful):
