@@ -37,6 +37,7 @@ HOVER = {
     "space": "A range or a list of choices under each parameter's name, or a list of [low, high] pairs.",
     "pool": "A finite set of candidates, in place of a space.",
     "method": "A name, a module:Class, or a name with its settings beside it.",
+    "method_device": "Where the method computes: cuda is meant for very many inputs and large pools.",
     "direction": "minimize or maximize, alone or under the name of each output to optimise.",
     "constraints": "Linear, on parameters (a + 2*b <= 1) or on outputs (purity >= 95).",
     "seed": "The same seed and settings give the same trials.",
