@@ -6,6 +6,6 @@ from typing import Any
 
 def score(params: dict[str, Any]) -> float:
     """Returns a number, or a dict of named outputs. If it raises, that trial fails and the search goes on."""
-    loss: float = (math.log10(params["rate"]) + 3) ** 2 + 10 * (params["dropout"] - 0.2) ** 2
+    loss = (math.log10(params["rate"]) + 3) ** 2 + 10 * (params["dropout"] - 0.2) ** 2
     loss += 0.1 * abs(params["layers"] - 3)
-    return loss if params["activation"] == "gelu" else loss + 0.5
+    return float(loss if params["activation"] == "gelu" else loss + 0.5)
