@@ -309,6 +309,7 @@ class SteeringSettings(SurveySettings):
     caution: PositiveFloat = 0.3  # deviations inside a constraint, at which a step aims
 
     # The survey.
+    queries: Annotated[int, Field(ge=2)] = 6  # more than for one output, since they also set the front's first extent
     candidates: PositiveInt = 256
     starts: PositiveInt = 8  # of the candidates, the best, which are improved
     ascent_steps: NonNegativeInt = 10  # from each
@@ -323,6 +324,7 @@ class SteeringSettings(SurveySettings):
     shares: tuple[Share, Share] = (0.1, 0.5)  # of another method's queries, with one objective and with several
 
     # The descent.
+    first: Annotated[int, Field(ge=2)] = 3  # results before its first step, which teaches as much as a random query
     walk_steps: PositiveInt = 30  # of SLSQP
     penalties: Limits = (0.1, 100.0)  # the price of breaking a constraint, in the objective's slope,
     safety: Growth = 2.0  # which is this many times the multipliers

@@ -194,3 +194,13 @@ def test_the_quick_commands_import_no_torch_and_work_in_any_locale(cli, python, 
     assert process.returncode == 0
     assert "numpy" in imported
     assert not imported & {"torch", "lightning", "wandb"}
+
+
+def test_an_inactive_cell_is_empty_and_an_edit_may_switch_it(cli):
+    config = "{space: {kind: {choices: [a, b]}, lag: {low: 3, high: 4, integer: true, when: {kind: a}}}, seed: 0}"
+    rows = {row[2:]: row[0] for row in cli("ask", "-n", 3, config=config).out.splitlines()[1:]}
+    assert sorted(rows) == ["a,3,", "a,4,", "b,,"]
+    Path("sheet.csv").write_text(f"id,kind,lag,value\n{rows['b,,']},a,4,1\n{rows['a,3,']},b,,2\n,b,,3\n")
+    assert cli("tell", "sheet.csv").status == 0
+    done = [row[2:] for row in cli("export").out.splitlines() if "done" in row]
+    assert sorted(done) == ["done,1.0,a,4", "done,2.0,b,", "done,3.0,b,"]

@@ -48,9 +48,9 @@ def test_it_lands_on_the_vertex_of_linear_outputs_within_a_mixture():
 
 
 def test_it_descends_under_a_constraint_in_many_dimensions():
-    study = Study([(0, 1)] * 100, direction=COST, constraints=["mass >= 20"], seed=0)
-    drive(study, lambda x: {"cost": x @ x, "mass": x[:30].sum()}, 200)
-    assert study.best.value < 20  # 25 at the centre, which is infeasible; 13.3 at best
+    study = Study([(0, 1)] * 50, direction=COST, constraints=["mass >= 10"], seed=0)
+    drive(study, lambda x: {"cost": x @ x, "mass": x[:15].sum()}, 90)
+    assert study.best.value < 10  # 12.5 at the centre, which is infeasible; 6.7 at best
 
 
 @both

@@ -166,3 +166,17 @@ def test_an_interruption_ends_the_commands_that_an_executor_is_running(ended):
         with pytest.raises(KeyboardInterrupt):
             vbomi.minimize(command, X, 1, executor=threads, callbacks=[Interrupt()], **RUN)
         assert ended([int(Path("pid").read_text())])
+
+
+def test_an_inactive_parameter_takes_its_words_out_of_the_command():
+    space = {"kind": vbomi.Choice(["a", "b"]), "lag": vbomi.Integer(3, 3, when={"kind": "a"})}
+    script = "import json, sys; print(json.dumps({'value': 1, 'words': sys.argv[1:]}))"
+    command = vbomi.Command([sys.executable, "-c", script, "--lag", "{lag}", "-l={lag}", "{kind}:{lag}"])
+    trials = vbomi.minimize(command, space, progress=False).study.trials
+    assert sorted(trial.outputs["words"] for trial in trials) == [["--lag", "3", "-l=3", "a:3"], ["b:"]]
+
+
+def test_a_batched_objective_gets_none_for_an_inactive_parameter():
+    space = {"kind": vbomi.Choice(["a", "b"]), "lag": vbomi.Integer(3, 3, when={"kind": "a"})}
+    result = vbomi.minimize(lambda p: [lag or 0 for lag in p["lag"]], space, batched=True, batch_size=2, progress=False)
+    assert sorted(trial.value for trial in result.study.trials) == [0, 3]

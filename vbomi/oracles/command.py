@@ -87,7 +87,7 @@ class Command:
         for name, (template, mode) in self.templates.items():
             (own / name).write_bytes(filled(template).encode(errors="surrogateescape"))
             (own / name).chmod(mode | stat.S_IWUSR)
-        program, *arguments = map(filled, self.words)
+        program, *arguments = map(filled, _without(current_trial().inactive, self.words))
         result = (own if self._result_in_trial else self.folder) / filled(self.result) if self.result else None
         stale = result and _version(result)
         with (own / KEPT_OUTPUT).open("wb") as output, (own / KEPT_ERRORS).open("wb") as errors:
@@ -116,7 +116,7 @@ class Command:
             params = {"x": params, **{f"x{axis}": number for axis, number in enumerate(params)}}
         values = strict_json(params if isinstance(params, Mapping) else {"item": params})
         trial = current_trial()
-        values |= {
+        values |= dict.fromkeys(trial.inactive, "") | {
             "trial.id": trial.id,
             "trial.seed": trial.seed,
             "trial.dir": str(own),
@@ -138,6 +138,17 @@ class Command:
                 self.words[place] = f"{{trial.dir}}/{path.resolve().name}"
             elif place in (0, script) and word != self.result:
                 self.words[place] = str(path)
+
+
+def _without(inactive: Sequence[str], words: list[str]) -> list[str]:
+    """An inactive parameter takes its option with it, whether that is `--rate={rate}` or `--rate {rate}`."""
+    kept: list[str] = []
+    for word in words:
+        if not re.fullmatch(r"(?:-*[\w.-]+=)?\{[^{}]+\}", word) or PLACEHOLDER.findall(word)[0] not in inactive:
+            kept.append(word)
+        elif word.startswith("{") and kept and re.fullmatch(r"--?[^\W\d][\w.-]*", kept[-1]):
+            kept.pop()
+    return kept
 
 
 def _read_template(path: Path) -> tuple[str, int]:

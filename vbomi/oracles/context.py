@@ -17,6 +17,7 @@ class TrialContext:
     study_seed: int
     study_directory: Path | None
     device: str = "cpu"
+    inactive: tuple[str, ...] = ()  # the conditional parameters that this trial lacks
 
     @property
     def seed(self) -> int:

@@ -11,6 +11,7 @@ from typing import Any
 
 from vbomi.errors import UsageError, WorkerError
 from vbomi.oracles.backends import Backend, InProcess, Promise, Workers
+from vbomi.oracles.batches import listed_in
 from vbomi.oracles.command import Command
 from vbomi.oracles.context import TrialContext
 from vbomi.oracles.executors import Executors
@@ -70,10 +71,9 @@ class Evaluator:
 
     def open(self, study: Study) -> None:
         self.study, self._is_open = study, True
-        choices = study.space.choices if isinstance(study.space, Named) else {}
-        self._listed = frozenset(
-            name for name, one in choices.items() if {*map(type, one.values)} not in ({int}, {float})
-        )
+        self._listed = listed_in(study.space)
+        declared = study.space.parameters if isinstance(study.space, Named) else {}
+        self._conditional = [name for name, parameter in declared.items() if parameter.when]
         self.backend.open()
 
     def close(self) -> None:
@@ -138,7 +138,8 @@ class Evaluator:
                 study = self.study
                 # The objective gets its own copy of the params, which it is free to change.
                 params = [study.space.load(trial.stored) for trial in task.trials]
-                context = TrialContext(task.trials[0].id, study.seed, study.directory)
+                inactive = tuple(name for name in self._conditional if name not in params[0])
+                context = TrialContext(task.trials[0].id, study.seed, study.directory, inactive=inactive)
                 task.started = round(time.time(), 4)
                 task.promise = self.backend.submit(slot, Job(params, context, self._listed))
                 if not task.promise.done():

@@ -125,10 +125,10 @@ def another_study(directory: object, key: str, stored: object, given: object) ->
 def changes(before: Description, after: Description) -> list[str]:
     """A line for each range or list of choices that differs."""
     return [
-        f"{name}: {key} was {before[name].get(key)!s:.100}, is now {value!s:.100}"
+        f"{name}: {key} was {before[name].get(key)!s:.100}, is now {definition.get(key)!s:.100}"
         for name, definition in after.items()
-        for key, value in definition.items()
-        if before[name].get(key) != value
+        for key in definition | before[name]
+        if before[name].get(key) != definition.get(key)
     ]
 
 

@@ -106,7 +106,8 @@ class Ledger:
                 if "source" in event:
                     self.imported[event["source"]].append(trial)
             case "outputs":
-                self.trials[event["id"]].outputs |= event["outputs"]
+                trial = self.trials[event["id"]]
+                trial.outputs = trial.outputs | event["outputs"]
             case "retract":
                 self.trials[event["id"]].state = "retracted"
                 self.pending.pop(event["id"], None)

@@ -46,8 +46,11 @@ class GrapeMethod(Method):
 
             stages["exploit"] = ConstrainedExploit(settings.exploit, settings.steering, part, self.kernel)
             if isinstance(settings.start, AxisStartSettings | LocalStartSettings):  # axes do not add up at a boundary
-                stages["start"] = LocalStartSettings(queries=settings.steering.queries).build()
-            if isinstance(refine := settings.refine, CandidateRefineSettings) and "per_dim" not in refine.model_fields_set:
+                stages["start"] = LocalStartSettings(queries=settings.steering.first).build()
+            if (
+                isinstance(refine := settings.refine, CandidateRefineSettings)
+                and "per_dim" not in refine.model_fields_set
+            ):
                 stages["refine"] = refine.model_copy(update={"per_dim": settings.steering.refining}).build()
         self.uses_autograd |= any(stage.uses_autograd for stage in stages.values())
         window = settings.window_for(part.dim)

@@ -37,6 +37,7 @@ HEADS = {"evidence": EvidenceHead, "linear": LinearHead}
 ACTIVATIONS = {"silu": nn.SiLU, "relu": nn.ReLU}
 
 MAX_REPLAY_NUMBERS = 2**22  # 32 MB of points, which bounds an iteration and a snapshot at any dimension
+OFF_PLANE = 0.01  # per side: a nearer result was only rounded
 TYPICAL_BATCHES = 2  # the window's nearest results, this many batches of them, set the scale of the values
 
 
@@ -66,7 +67,14 @@ class VBOMIMethod(Stateful, Method):
         self.remember(queue=torch.empty(0, dim, dtype=DTYPE), batches=0, started=False, information=0.0)
 
     def observe(self, history: History) -> None:
-        self.replay.add(history)
+        _, low, high = self.domain.limits(history.points[0])
+        self.replay.add(self._on_equalities(history) if (low == high).any() else history)
+
+    def _on_equalities(self, history: History) -> History:
+        """Results off a mixture's plane would teach the surrogate a slope that no proposal can follow."""
+        valid = self.domain.project(history.points)
+        rows = ((valid - history.points.clamp(0, 1)).abs().amax(1) < OFF_PLANE).nonzero()[:, 0]
+        return History([history.ids[row] for row in rows.tolist()], valid[rows], history.values[rows])
 
     @torch.no_grad()
     def propose(self, request: Request) -> Tensor:
