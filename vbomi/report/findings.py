@@ -1,10 +1,9 @@
 """What a report says of a study, worked out once for all its figures and tables."""
 
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from vbomi.report import sample
 from vbomi.report.columns import Columns
@@ -14,13 +13,12 @@ from vbomi.report.penalties import worst_ordinary
 from vbomi.space import Pool
 from vbomi.space.base import Array
 from vbomi.study.front import progress
+from vbomi.study.noise import one_thread
 from vbomi.study.study import Study
 from vbomi.study.trial import Trial
 
 LOG_BEYOND = 300.0  # the ratio of an objective's largest value to its least
 LARGEST = 1e300  # a loss is cut to this, so that sums and the ranges of axes stay finite
-
-one_thread = partial(threadpool_limits, 1, "blas")  # on a busy machine, more make small matrices ten times slower
 
 
 class Findings:
@@ -30,7 +28,7 @@ class Findings:
         self.study, self.space = study, study.space
         self.several, self.objectives = study.goal.several, list(study.goal.objectives)
         # A run may be writing. Each of these calls reads what is new, so the trials that they refer to are taken last.
-        with study.ledger.store.mutex, one_thread():
+        with study.ledger.store.mutex:
             pick = None if self.several else study.recommendation()
             self.recommendation = pick if pick and pick.noise else None
             self._progress, self.front = progress(study), study.pareto

@@ -44,7 +44,7 @@ class Front:
         """The losses up to which volume counts: a constraint's bound on an objective, or else a little beyond the
         worst that was ever on the front. It never moves inward, so the hypervolume never falls.
         """
-        beyond = self._worst + MARGIN * (self._worst - self.losses.min(0))
+        beyond = self._worst + MARGIN * (self._worst - self.losses.min(0).clip(-LARGEST, LARGEST))
         bounds = [
             [
                 constraint.bound / abs(constraint.weights[name])

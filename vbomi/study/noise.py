@@ -8,9 +8,11 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from vbomi.space.base import Array, Space, Stored
 from vbomi.space.product import Product
@@ -29,6 +31,7 @@ TWIN_TOLERANCE = 1e-4  # of the values' spread: a twin that differs by less show
 NOISE_PER_GAP = 1.0  # a twin repeats a lucky result, so the two usually differ by more than a deviation
 LARGEST = 1e307  # differences between values within this bound do not overflow
 
+one_thread = partial(threadpool_limits, 1, "blas")  # on a busy machine, more make small matrices ten times slower
 
 Twins = Sequence[tuple[Trial, Trial]]
 
@@ -78,12 +81,14 @@ def recommend(best: Trial, done: Sequence[Trial], sign: int, twins: Twins) -> Re
     excess = sign * (_values(trials) - _values([best]))
     if not 0 < (scale := np.abs(excess).max()) < np.inf:
         return plain
-    fits = _fits(_matern, distances, excess / scale)
+    with one_thread():
+        fits = _fits(_matern, distances, excess / scale)
+        rough = _fits(_rough, distances, excess / scale) if gap is None else []
     # What a GP cannot fit it takes for noise, so it is allowed only as much as the repeats show.
     allowed = np.inf if gap is None else NOISE_PER_GAP * gap
     fit = max(fits, key=lambda fit: (fit.noise * scale <= allowed, fit.likelihood))
     if gap is None:
-        exact = [*fits, *_fits(_rough, distances, excess / scale)][:: len(NOISES)]
+        exact = [*fits, *rough][:: len(NOISES)]
         if fit.likelihood < DECISIVE + max(other.likelihood for other in exact):
             return plain
     order = np.argsort(fit.means, kind="stable")

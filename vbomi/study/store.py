@@ -18,6 +18,7 @@ from vbomi.errors import StoreError, UsageError
 FILE_NAME = "study.db"
 TRIALS_FILE = "trials.csv"
 BEST_FILE = "best.json"
+REPORT_FILE = "report.html"
 FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"vbmi")
 PATIENCE = 600.0  # seconds to wait for another process's write: waiting beats dropping a result

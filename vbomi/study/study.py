@@ -28,6 +28,9 @@ from vbomi.study.trial import Origin, Trial
 from vbomi.validation import validated
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
+
     from vbomi.study.replay import ReplayBuffer
 
 
@@ -155,6 +158,18 @@ class Study:
             return None
         feasible = [trial for trial in self.ledger.results if trial.feasible]
         return noise.recommend(best, feasible, int(self.goal.signs[0]), self.ledger.twins)
+
+    def to_dataframe(self) -> "DataFrame":
+        """Every trial, with the columns of trials.csv."""
+        from vbomi.report.frame import to_dataframe
+
+        return to_dataframe(self)
+
+    def figures(self) -> dict[str, "Figure"]:
+        """The report's charts, as Plotly figures."""
+        from vbomi.report.figures import figures
+
+        return figures(self)
 
     def ask(self, n: int | None = None, *, origin: Origin = "ask") -> list[Trial]:
         """`n` new trials, or a batch. A finite space that is used up gives fewer, then none."""

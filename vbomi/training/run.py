@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TextIO
 
 from lightning.pytorch import Callback
@@ -16,6 +17,7 @@ from vbomi.oracles.interrupts import Terminated, interrupts
 from vbomi.oracles.settings import Evaluating
 from vbomi.result import Result
 from vbomi.space import Space
+from vbomi.study.store import REPORT_FILE
 from vbomi.study.study import Study
 from vbomi.study.summary import summary
 from vbomi.training import strategies
@@ -127,7 +129,18 @@ class Run:
 
     def _conclude(self, study: Study, reason: str, report_to: TextIO | None) -> Result:
         self.exports.refresh(study)
+        if study.directory:
+            _write_report(study, study.directory / REPORT_FILE)
         if report_to:
             files = [f"Files: {study.directory}"] if study.directory else []
             print(ENDINGS[reason], summary(study), *files, sep="\n", file=report_to)
         return Result.of(study, reason)
+
+
+def _write_report(study: Study, path: Path) -> None:
+    from vbomi.report import page
+
+    try:
+        page.write(study, path)
+    except Exception as error:  # a locked file, or a chart that cannot be drawn, must not cost the caller the result
+        log.warning(f"{path} was not written ({type(error).__name__}: {error}); the study is safe")
