@@ -10,7 +10,7 @@ from vbomi.options import Start
 from vbomi.starter import shipped
 from vbomi.study import exports
 from vbomi.study.imports import tell_table
-from vbomi.study.store import FILE_NAME
+from vbomi.study.store import FILE_NAME, REPORT_FILE
 from vbomi.study.study import Study
 from vbomi.study.summary import summary
 from vbomi.tables.writing import Rows, check_writable, write_csv, write_table
@@ -127,7 +127,7 @@ def report(config: Config, output: Path | None) -> None:
     from vbomi.report import page
 
     assert study.directory is not None
-    path = output or study.directory / "report.html"
+    path = output or study.directory / REPORT_FILE
     try:
         page.write(study, path)
     except OSError as error:
