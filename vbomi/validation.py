@@ -1,9 +1,11 @@
 """Checks keywords and config sections against pydantic models, with one-line errors."""
 
+import difflib
+import inspect
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, ClassVar, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
 
@@ -14,6 +16,8 @@ Model = TypeVar("Model", bound=BaseModel)
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    other_keys: ClassVar[tuple[str, ...]] = ()  # of its section, which are taken out before the record is checked
 
 
 def _refuse_boolean(value: object) -> object:
@@ -71,12 +75,31 @@ def validated(model: type[Model], fields: Mapping[str, Any], context: Any = None
     raise UsageError(f"{place}: {cause}" if place else cause)
 
 
+def check_keywords(function: Callable[..., Any], arguments: Mapping[str, Any]) -> None:
+    """For a section that holds the arguments of another library's class."""
+    known = inspect.signature(function).parameters
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values()):
+        for key in arguments.keys() - known.keys():
+            raise UsageError(f"{key}: unknown key; {hint(key, known)}")
+
+
+def split_name(given: Any) -> tuple[str, dict[str, Any]]:
+    """Of a name, alone or as the `name` beside some settings."""
+    settings = dict(given) if isinstance(given, Mapping) else {"name": given}
+    if "name" not in settings:
+        for key in difflib.get_close_matches("name", map(str, settings), n=1):
+            raise UsageError(f"{key}: unknown key; did you mean 'name'?")
+        raise UsageError("name: missing")
+    return str(settings.pop("name")), settings
+
+
 def _keys_under(model: type[BaseModel], path: list[int | str]) -> list[str]:
     models = [model]
     for key in path:
         annotations = [model.model_fields[key].annotation for model in models if key in model.model_fields]
         models = [inner for annotation in annotations for inner in _models_in(annotation)] or models
-    return list(dict.fromkeys(key for model in models for key in model.model_fields))
+    keys = (key for model in models for key in (*model.model_fields, *getattr(model, "other_keys", ())))
+    return list(dict.fromkeys(keys))
 
 
 def _models_in(annotation: Any) -> list[type[BaseModel]]:

@@ -40,7 +40,6 @@ def _objective():
             "budget: 6\nmethod: {name: grape, windw: 9}",
             "method: windw: unknown key; did you mean 'window'?",
         ),
-        ("budget: 6", "budget: 6\nmethod: {name: grape, refine: {querys: 9}}", "refine.querys: unknown key"),
         ("budget: 6", "budget: 6\nmethod: {name: grape, refine: 'absent:Stage'}", "cannot be imported"),
         ("budget: 6", "budget: 6\ntrainer: {accelerator: abacus}", "trainer: "),
         ("  rate", "\trate", "line 4: indent with spaces, not tabs"),
@@ -51,6 +50,34 @@ def test_a_bad_config_gets_one_line_and_status_2_and_makes_nothing(cli, old, new
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
     assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("override", "meant"),
+    [
+        ("--Budgte=3", "budget"),
+        ("--objective.timout=3", "timeout"),
+        ("--objective={task: {nmae: rover}}", "name"),
+        ("--objective={task: {name: ackley, dims: 3}}", "dim"),
+        ("--space.rate={coices: [1]}", "choices"),
+        ("--method.nmae=grape", "name"),
+        ("--method={name: vbomi, fomr: paper}", "form"),
+        ("--method={name: grape, refine: acsent}", "ascent"),
+        ("--method={name: grape, refine: {querys: 3}}", "queries"),
+        ("--method={name: grape, form: paper, exploit: {etta: 1}}", "eta"),
+        ("--method={name: grape, survey: {drws: 3}}", "draws"),
+        ("--trainer.acelerator=cpu", "accelerator"),
+        ("--executor.sheduler_file=s.json", "scheduler_file"),
+        ("--logger=cvs", "csv"),
+        ("--logger={name: csv, prefx: a}", "prefix"),
+        ("--callbacks=[{name: 'lightning.pytorch.callbacks:Timer', durtion: 3}]", "duration"),
+        ("--wandb.projct=a", "project"),
+    ],
+)
+def test_a_misspelt_key_gets_the_nearest_at_every_depth(cli, override, meant):
+    status, _, err = cli("fit", override, config=GOOD)
+    assert status == 2
+    assert err.endswith(f"did you mean {meant!r}?\n")
 
 
 def test_a_missing_config_is_named(cli):

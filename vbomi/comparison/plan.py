@@ -9,7 +9,7 @@ from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import Path
 from types import FunctionType
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -42,6 +42,8 @@ class Protocol(Record):
 
 
 class Case(Protocol, Problem):
+    other_keys: ClassVar = ("task",)
+
     f: Callable[[Any], Any] | None = None  # from Python, in place of `objective`
     direction: Directions = "minimize"
     constraints: list[str] = Field(default_factory=list)
@@ -107,6 +109,8 @@ class Heat:
 
 
 class Plan(Protocol):
+    other_keys: ClassVar = ("sizes",)
+
     tasks: dict[str, Any] = Field(min_length=1)
     methods: dict[str, Any] = Field(min_length=1)  # the first is compared with the others
     seeds: Count = 5

@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, ValidationInfo, field_serializer, field_validator, model_validator
 
@@ -24,6 +24,8 @@ class TableSection(Record):
 
 
 class ObjectiveSection(Record):
+    other_keys: ClassVar = ("timeout",)
+
     python: str | None = None
     command: list[str] | str | None = None
     templates: list[ExistingPath] | None = None

@@ -1,6 +1,6 @@
 """The `space` and `pool` sections."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from vbomi.validation import Count, ExistingPath, Number, Record, validated
 
 
 class Range(Record):
+    other_keys: ClassVar = ("choices",)
+
     low: Number
     high: Number
     log: bool = False

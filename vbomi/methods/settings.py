@@ -31,6 +31,7 @@ class Plan:
 class Settings(Record):
     """A method's frozen settings, which build a fresh module for each study."""
 
+    other_keys: ClassVar = ("name", "form")
     name: ClassVar[str]
     forms: ClassVar[dict[str, dict[str, Any]]] = {}  # what the "paper" form, or the "default", changes
 

@@ -10,7 +10,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
-from vbomi.errors import UsageError, WorkerError, located
+from vbomi.errors import UsageError, WorkerError, hint, located
 from vbomi.extras import require
 from vbomi.importing import import_object
 from vbomi.oracles.backends import Promise
@@ -98,8 +98,9 @@ class Executors:
             given = {"address": given} if ADDRESS.fullmatch(given) else {}
         if not isinstance(given, Mapping):
             raise UsageError(f"expected {KINDS}; got {given!r:.80}")
-        if unknown := given.keys() - {"address", "scheduler_file", "timeout"}:
-            raise UsageError(f"{min(unknown)}: unknown key; expected address, scheduler_file or timeout")
+        keys = "address", "scheduler_file", "timeout"
+        if unknown := given.keys() - keys:
+            raise UsageError(f"{min(unknown)}: unknown key; {hint(min(unknown), keys)}")
         require("dask", "distributed")
         if given.get("address") or given.get("scheduler_file"):
             return lambda: _dask().Client(**given, set_as_default=False)

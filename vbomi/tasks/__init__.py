@@ -13,7 +13,7 @@ from vbomi.tasks.pests import PestControl
 from vbomi.tasks.prompts import Prompts
 from vbomi.tasks.rover import Rover
 from vbomi.tasks.synthetic import Ackley, Griewank, Levy, Rastrigin
-from vbomi.validation import validated
+from vbomi.validation import split_name, validated
 
 __all__ = [
     *("Ackley", "Brusselator", "CifarAttack", "Griewank", "Hartmann", "Levy", "LunarLander", "MnistAttack"),
@@ -40,8 +40,7 @@ def task_of(given: Any, context: Any = None) -> Task:
     """From a name or a `module:Class`, alone or as the `name` beside its settings."""
     if isinstance(given, Task):
         return given
-    fields = dict(given) if isinstance(given, dict) else {"name": given}
-    name = str(fields.pop("name", ""))
+    name, fields = split_name(given)
     kind = import_object(name) if ":" in name else TASKS.get(name.lower())
     if not (isinstance(kind, type) and issubclass(kind, Task)):
         raise UsageError(f"unknown task {name!r}; {hint(name, TASKS)}")

@@ -11,6 +11,7 @@ from lightning.pytorch import Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 
 from vbomi.errors import UsageError
+from vbomi.validation import check_keywords
 
 DEFAULTS = {
     "accelerator": "cpu",
@@ -30,6 +31,7 @@ def make_trainer(**arguments: Any) -> Trainer:
     # A plain environment, or Lightning would take a SLURM job's tasks for ranks of its own.
     settings: dict[str, Any] = {**DEFAULTS, "plugins": [LightningEnvironment()], **arguments}
     with explained(), quiet():
+        check_keywords(Trainer, arguments)
         return Trainer(**settings)
 
 

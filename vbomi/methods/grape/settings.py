@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
+from vbomi.errors import hint
 from vbomi.methods.settings import Plan, Settings
+from vbomi.validation import validated
 from vbomi_grape import settings as stages
 from vbomi_grape.settings import CustomSettings, StageSettings
 
@@ -96,8 +98,8 @@ class GRAPE(Settings):
                 raise ValueError(f"define {name.__name__} at the top of a module, so that a study can import it")
             name = f"{name.__module__}:{name.__qualname__}"
         if not isinstance(name, str) or (name not in known and ":" not in name):
-            raise ValueError(f"unknown stage {name!r}; give {', '.join(known)} or module:Class")
-        return known.get(name, CustomSettings).model_validate({**given, "name": name})
+            raise ValueError(f"unknown stage {name!r}; {hint(name, [*known, 'module:Class'])}")
+        return validated(known.get(name, CustomSettings), {**given, "name": name})
 
     @model_validator(mode="after")
     def _has_curvature(self) -> Self:
