@@ -27,6 +27,7 @@ def optimize(
     method: MethodLike = "auto",
     batch_size: int | None = None,
     seed: int | None = None,
+    method_device: str | None = None,
     x0: Any = None,
     warm_start: str | os.PathLike[str] | Mapping[str, Any] | None = None,
     constraints: Sequence[str] = (),

@@ -1,12 +1,11 @@
 """Methods on another device. The CPU stands in for it, under a GPU's rules; test_gpu.py has the real thing."""
 
 import numpy as np
-import pytest
 import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-from vbomi import Choice, Pool, Real, Study, UsageError, minimize
+from vbomi import Choice, Pool, Real
 
 OTHER = "cpu:1"
 FEATURES = np.random.default_rng(0).random((300, 4))

@@ -151,3 +151,10 @@ def test_a_warm_start_is_judged_by_the_new_goal():
     Study(SPACE, directory="old", **TERMS).add({"x": 1}, {"cost": 1, "purity": 91})
     keywords = {"objective": "purity", "warm_start": "old", "progress": False}
     assert vbomi.maximize(lambda params: {"purity": 0}, SPACE, 1, **keywords).fun == 91
+
+
+def test_a_table_of_experiments_gives_its_other_columns_as_outputs(cli):
+    Path("lab.csv").write_text("heat,cost,purity\n1,1,90\n2,2,94\n2,4,98\n3,5,99\n4,0,99\n")
+    config = "{objective: {table: {path: lab.csv, columns: [heat]}}, direction: {cost: minimize}, directory: run, %s}"
+    said = cli("fit", config=config % "constraints: [purity >= 95, heat <= 3]").out
+    assert ("3 done" in said, "Best value: 3 " in said, "purity = 96" in said) == (True, True, True)

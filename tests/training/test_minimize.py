@@ -180,7 +180,8 @@ def test_a_run_shows_one_bar_and_its_best_point_and_leaves_nothing_behind(python
 def test_a_run_ends_with_a_report_and_survives_one_that_cannot_be_written(caplog):
     keywords = {"seed": 0, "directory": "run", "progress": False}
     vbomi.minimize(sum, [(0, 1)], 3, **keywords)
-    assert "3 done" in (report := Path("run/report.html")).read_text(encoding="utf-8")
+    report = Path("run/report.html")
+    assert "3 done" in report.read_text(encoding="utf-8")
     report.unlink()
     report.mkdir()
     assert vbomi.minimize(sum, [(0, 1)], 4, **keywords).nfev == 4

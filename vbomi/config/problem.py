@@ -8,8 +8,9 @@ from vbomi.config.objectives import ObjectiveSection
 from vbomi.config.spaces import PoolSection, build_space
 from vbomi.errors import UsageError, located
 from vbomi.oracles.table import Lookup
-from vbomi.space import Space
-from vbomi.study.goal import Directions
+from vbomi.space import Named, Space
+from vbomi.study.goal import Directions, Goal
+from vbomi.study.scope import sort_out
 from vbomi.tasks.base import Task
 from vbomi.validation import Record
 
@@ -18,6 +19,8 @@ class Problem(Record):
     objective: ObjectiveSection | None = None
     space: Any = None
     pool: PoolSection | None = None
+    direction: Directions | None = None
+    constraints: list[str] | None = None
 
     @property
     def task(self) -> Task | None:
@@ -66,5 +69,9 @@ class Problem(Record):
         if self.objective is None or (table := self.objective.table) is None:
             return None
         space = self._declared_space()
+        # With neither a space nor `columns`, every column but the objectives is a parameter.
+        inputs = space or (table.columns and Named(dict.fromkeys(table.columns, (0, 1))))
+        direction = self.direction or "minimize"
+        goal = sort_out(inputs, direction, self.constraints or [])[0] if inputs else Goal(direction)
         with located("objective.table"):
-            return Lookup(table.path, table.value, space, table.columns)
+            return Lookup(table.path, table.value, space, table.columns, goal)

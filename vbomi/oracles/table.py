@@ -11,47 +11,59 @@ import numpy as np
 from vbomi import limits
 from vbomi.errors import UsageError, located
 from vbomi.space import Pool, Space
-from vbomi.study.columns import read_outcome
-from vbomi.study.imports import read_results
+from vbomi.study.columns import ResultColumns
+from vbomi.study.goal import Goal
+from vbomi.study.imports import PLAIN, read_results
+from vbomi.study.outcome import Outcome
 from vbomi.tables.columns import numbers_in, parameter_names, texts_in
 from vbomi.tables.reading import Row, Table, read_table
 
 
 class Lookup:
-    """Rows with the same params are averaged. With no `space`, the table's rows make a pool."""
+    """Rows with the same params are averaged. With no `space`, the table's rows make a pool.
 
-    def __init__(self, path: Path, value: str, space: Space | None = None, columns: list[str] | None = None) -> None:
+    If the `goal` needs several outputs, each is read from the column of its name.
+    """
+
+    def __init__(
+        self, path: Path, value: str, space: Space | None = None, columns: list[str] | None = None, goal: Goal = PLAIN
+    ) -> None:
         if space is None:
             with located(str(path)):
-                items, values = _read_rows(read_table(path, [value, *(columns or [])]), value, columns)
+                table = read_table(path, [value, *goal.names, *(columns or [])])
+                items, outcomes = _read_rows(table, value, columns, goal)
                 space = _pool_of(list({tuple(item.values()): item for item in items}.values()))
-            results = list(zip(map(space.dump, items), values, strict=True))
+            results = list(zip(map(space.dump, items), outcomes, strict=True))
         else:
-            results = [(stored, outcome.value) for stored, outcome in read_results(path, space, value)]
-        self.space = space
-        self._values = defaultdict[str, list[float]](list)
-        for stored, number in results:
-            if number is not None:
-                self._values[json.dumps(stored)].append(number)
+            results = read_results(path, space, value, goal)
+        self.space, self._names = space, goal.names
+        self._rows = defaultdict[str, list[list[float]]](list)
+        for stored, outcome in results:
+            if outcome.error is None:
+                self._rows[json.dumps(stored)].append([goal.numbers(outcome)[name] for name in goal.names])
 
-    def __call__(self, params: Any) -> float | None:
-        values = self._values.get(json.dumps(self.space.dump(params)))
-        return fmean(values) if values else None
+    def __call__(self, params: Any) -> float | dict[str, float] | None:
+        if not (rows := self._rows.get(json.dumps(self.space.dump(params)))):
+            return None
+        means = [*map(fmean, zip(*rows, strict=True))]
+        return dict(zip(self._names, means, strict=True)) if len(means) > 1 else means[0]
 
 
-def _read_rows(table: Table, value: str, columns: list[str] | None) -> tuple[list[dict[str, Any]], list[float | None]]:
+def _read_rows(
+    table: Table, value: str, columns: list[str] | None, goal: Goal
+) -> tuple[list[dict[str, Any]], list[Outcome]]:
     """Each row's params and result. Rows that have no result yet are left out."""
-    place, rows, values = table.required(value), [], []
+    results, rows, outcomes = ResultColumns(table, goal, value, taken=range(len(table.headings))), [], []
     for row in table.rows:
         with located(f"row {row.number}"):
-            if (outcome := read_outcome(table, row, place)) is not None:
+            if (outcome := results.outcome(row)) is not None:
                 rows.append(row)
-                values.append(outcome.value)
-    names = columns or parameter_names(table, [value])
+                outcomes.append(outcome)
+    names = columns or parameter_names(table, [value, *goal.names])
     if not rows or not names:
         raise UsageError(f"expected rows with parameters and a result in the column {value!r}")
     fields = [_column_values(table, rows, name) for name in names]
-    return [dict(zip(names, item, strict=True)) for item in zip(*fields, strict=True)], values
+    return [dict(zip(names, item, strict=True)) for item in zip(*fields, strict=True)], outcomes
 
 
 def _column_values(table: Table, rows: list[Row], name: str) -> list[Any]:

@@ -19,17 +19,24 @@ class Scope(NamedTuple):
     def of(cls, space: Space, direction: Directions, texts: Sequence[str]) -> "Scope":
         if not texts and isinstance(direction, str):
             return cls(space, Goal(direction))
-        columns = set(space.columns())
-        for name in columns.intersection(Goal(direction).objectives):
-            raise UsageError(f"direction: {name!r} is a parameter's name, and an output needs its own")
+        goal, on_inputs = sort_out(space, direction, texts)
         with located("constraints"):
-            constraints = [one for text in texts for one in parse(_in_columns(text, space), space.elements)]
-            limits.CONSTRAINTS.check(len(constraints))
-            goal = Goal(direction, tuple(one for one in constraints if not columns.issuperset(one.weights)))
-            for constraint in goal.constraints:
-                with located(f"{constraint.text!r:.200}"):
-                    _check_on_outputs(constraint, space, goal)
-            return cls(space.within([one for one in constraints if columns.issuperset(one.weights)]), goal)
+            return cls(space.within(on_inputs), goal)
+
+
+def sort_out(space: Space, direction: Directions, texts: Sequence[str]) -> tuple[Goal, list[Constraint]]:
+    """The goal, which has the constraints on outputs, and those on parameters."""
+    columns = set(space.columns())
+    for name in columns.intersection(Goal(direction).objectives):
+        raise UsageError(f"direction: {name!r} is a parameter's name, and an output needs its own")
+    with located("constraints"):
+        constraints = [one for text in texts for one in parse(_in_columns(text, space), space.elements)]
+        limits.CONSTRAINTS.check(len(constraints))
+        goal = Goal(direction, tuple(one for one in constraints if not columns.issuperset(one.weights)))
+        for constraint in goal.constraints:
+            with located(f"{constraint.text!r:.200}"):
+                _check_on_outputs(constraint, space, goal)
+    return goal, [one for one in constraints if columns.issuperset(one.weights)]
 
 
 def _in_columns(text: str, space: Space) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 
 import vbomi
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 
 
 def cost():
