@@ -9,6 +9,8 @@ the GP, and walks along the directions of greatest expected decrease given desce
     model, frame, values    one iteration's GP: its window of results, its coordinates, its scale of values
     gp                      the GPyTorch GP, which holds the hyperparameters and does full refits
     mixed, survey, scales, scores    the search of steps, choices and pools, beside or in place of a descent
+    tradeoffs, outlook, volumes    the survey with several objectives or constraints on outputs, and its score
+    outputs, feasibility, subproblem    the models of such outputs, the order of results, the constrained step
     kernels, posterior, refinement, progress    the closed forms
     lines, tiles            searches along all the axes at once; queries within a picture
     descent, curvature      those of two rivals, MPD and NeST-BO

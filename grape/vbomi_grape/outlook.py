@@ -26,7 +26,7 @@ class Outlook:
         scores = points.new_zeros(len(points))
         if self.objectives:
             means, deviations = zip(*(belief.moments(points) for belief in self.objectives), strict=True)
-            scores = self.boxes.log_gain(torch.cat(means, 1), self.settings.optimism * torch.cat(deviations, 1))
+            scores = self.boxes.log_gain(torch.cat(means, 1), torch.cat(deviations, 1))
         if self.constraints is not None:
             mean, deviation = self.constraints.moments(points)
             scores = scores + torch.special.log_ndtr(-mean / deviation).sum(1)

@@ -310,12 +310,11 @@ class SteeringSettings(SurveySettings):
 
     # The survey.
     queries: Annotated[int, Field(ge=2)] = 6  # more than for one output, since they also set the front's first extent
-    candidates: PositiveInt = 256
+    candidates: PositiveInt = 256  # fewer than for one output, since the best are improved by an ascent
     starts: PositiveInt = 8  # of the candidates, the best, which are improved
     ascent_steps: NonNegativeInt = 10  # from each
     first_stride: Shrinkage = 0.05  # in reaches
     ascents: PositiveInt = 8  # for 32 queries, which bounds the cost of a large batch
-    optimism: PositiveFloat = 1.0  # a factor on the objectives' deviations
     margin: NonNegativeFloat = 0.1  # of the reference, beyond the front's extent
     quantile: Share = 0.9  # of the results: the extent is at least up to there
     reach: Limits = (0.02, 1.0)  # of a query from the front, per side;
@@ -325,13 +324,13 @@ class SteeringSettings(SurveySettings):
 
     # The descent.
     first: Annotated[int, Field(ge=2)] = 3  # results before its first step, which teaches as much as a random query
+    refining: PositiveFloat = 0.1  # in place of refinement's `per_dim`: constraints leave fewer directions to learn
     walk_steps: PositiveInt = 30  # of SLSQP
     penalties: Limits = (0.1, 100.0)  # the price of breaking a constraint, in the objective's slope,
-    safety: Growth = 2.0  # which is this many times the multipliers
-    penalty_decay: Share = 0.3
-    caution_factors: tuple[Shrinkage, Growth] = (0.5, 4.0)
-    closing: Shrinkage = 0.4
-    slack: Growth = 4.0
-    miss: Shrinkage = 0.8
-    refining: PositiveFloat = 0.1
+    safety: Growth = 2.0  # is this many times the multipliers,
+    penalty_decay: Share = 0.3  # and falls no faster than this, or the search would go to and fro
+    caution_factors: tuple[Shrinkage, Growth] = (0.5, 4.0)  # after a step that was feasible, and one that was not
     kept_gain: Share = 0.5  # of a step's, that caution must leave
+    slack: Growth = 4.0  # after a step that paid, the radius is at most this many times its length,
+    closing: Shrinkage = 0.4  # but falls by no more than this
+    miss: Shrinkage = 0.8  # a further factor after one that did not

@@ -25,6 +25,9 @@ class Merit(NamedTuple):
     def __call__(self, values: Tensor, warped_violations: Tensor) -> Tensor:
         return values + (warped_violations * self.prices).amax(-1).clamp_min(0)
 
+    def expected(self, model: Model, belief: Belief, points: Tensor) -> Tensor:
+        return self(model.mean(points), belief.mean(points))
+
 
 class ConstrainedExploit(TrustExploit):
     """A step is judged by its merit. It aims a little inside the constraints, by as much as their model is unsure."""
@@ -49,36 +52,39 @@ class ConstrainedExploit(TrustExploit):
     def run(self, search: Search, turn: Turn) -> Tensor | None:
         model, steering = search.fitted_model, self.steering
         rows = search.nearest(search.window)[0]
-        known = search.violations[rows].isfinite().all(1)
-        if known.sum() < 2:
+        rows = rows[search.violations[rows].isfinite().all(1)]
+        if len(rows) < 2:
             return super().run(search, turn)
-        points, violations, search.paid = search.points[rows[known]], search.violations[rows[known]], 0.0
-        belief = self.constraints.fit(points, violations, search.iterate, steering.steps, steering.knees)
-        merit = self._merit(search, model, belief)
-        merits = merit(model.mean(points), belief.mean(points)).where(inside_cube(points), torch.inf)
+        points, search.paid = search.points[rows], 0.0
+        belief = self.constraints.fit(points, search.violations[rows], search.iterate, steering.steps, steering.knees)
+        merits = self._merit(search, belief).expected(model, belief, points).where(inside_cube(points), torch.inf)
         if merits.min() < torch.inf:
             search.iterate = search.domain.project(points[merits.argmin()].clone())
-        origin = search.iterate
-        end, multipliers = Subproblem(search.domain, model, belief, origin, search.radius).solve(steering.walk_steps)
+
+        subproblem = Subproblem(search.domain, model, belief, search.iterate, search.radius)
+        end, multipliers = subproblem.solve(steering.walk_steps)
         least, most = steering.penalties
         self.penalty = min(max(steering.safety * multipliers, self.penalty * steering.penalty_decay, least), most)
-        merit = self._merit(search, model, belief)
-        ends = torch.stack([origin, search.domain.project(end)])
-        start, best = merit(model.mean(ends), belief.mean(ends)).tolist()
-        query = belief.restore(ends[1:], search.domain, self.caution)
-        gain = start - float(merit(model.mean(query), belief.mean(query)))
-        if gain < steering.kept_gain * (start - best):  # caution would cost most of the step
-            share = (1 - steering.kept_gain) * (start - best) / max(start - best - gain, 1e-300)
-            query = search.domain.project(ends[1:].lerp(query, min(max(share, 0), 1)))
-            gain = start - float(merit(model.mean(query), belief.mean(query)))
-        query = search.unvisited(query[~model.likely_to_fail(model.frame.inputs(query))])
-        if not gain > 0 or not len(query):
+        merit = self._merit(search, belief)
+        query = self._cautious(search, belief, merit, end := search.domain.project(end))
+
+        start, best = merit.expected(model, belief, torch.stack([search.iterate, query])).tolist()
+        queries = search.unvisited(query[None][~model.likely_to_fail(model.frame.inputs(query[None]))])
+        if not start > best or not len(queries):
             self._resize(search, self.settings.shrinkage)
             return None
-        reach = float(torch.dist(*model.frame.inputs(ends))) * model.frame.length / search.radius
-        self._await(search, turn, query[0], start, gain, reach)
+        length = float(model.frame.push_forward(end - search.iterate).norm()) * model.frame.length
+        self._await(search, turn, query, start, start - best, length / search.radius)
         self.merits = {trial: self.merits.get(trial, tuple(merit)) for trial in self.awaited}
-        return query
+        return queries
+
+    def _cautious(self, search: Search, belief: Belief, merit: Merit, end: Tensor) -> Tensor:
+        """`end` moved inside the constraints; only part of the way, if that would cost most of the step's gain."""
+        inside = belief.restore(end[None], search.domain, self.caution)[0]
+        start, bold, safe = merit.expected(search.fitted_model, belief, torch.stack([search.iterate, end, inside]))
+        if safe - bold <= (affordable := (1 - self.steering.kept_gain) * (start - bold)):
+            return inside
+        return search.domain.project(end.lerp(inside, (affordable / (safe - bold)).nan_to_num(0).clamp(0, 1)))
 
     def _gentle_factor(self, forecast: Forecast, paid: float, dim: int) -> float:
         """Constraints pin a step down more sharply than a minimum does, so the radius may follow it more closely."""
@@ -87,8 +93,8 @@ class ConstrainedExploit(TrustExploit):
             return min(factor, max(steering.closing, steering.slack * forecast.reach))
         return factor * steering.miss
 
-    def _merit(self, search: Search, model: Model, belief: Belief) -> Merit:
-        slope = float(model.gradient(search.iterate).mean.norm()) or 1.0
+    def _merit(self, search: Search, belief: Belief) -> Merit:
+        slope = float(search.fitted_model.gradient(search.iterate).mean.norm()) or 1.0
         norms = belief.jacobian(search.iterate[None])[0].norm(dim=1)
         return Merit(belief.units, belief.knees, self.penalty * slope / norms.clamp_min(1e-9))
 

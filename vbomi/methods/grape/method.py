@@ -15,6 +15,7 @@ from vbomi_grape.kernels import KERNELS
 from vbomi_grape.loop import Loop
 from vbomi_grape.mixed import MixedLoop
 from vbomi_grape.settings import AxisStartSettings, CandidateRefineSettings, LocalStartSettings, TrustExploitSettings
+from vbomi_grape.stage import Stage
 from vbomi_grape.survey import Survey
 
 
@@ -41,20 +42,22 @@ class GrapeMethod(Method):
     def _loop_on(self, part: search.Domain) -> Loop:
         settings, constraints = self.settings, self.plan.constraints * self.steers
         stages = {role: stage.build() for role in STAGES if (stage := getattr(settings, role)) is not None}
-        if constraints and isinstance(settings.exploit, TrustExploitSettings):
-            from vbomi_grape.stages.constrained import ConstrainedExploit
-
-            stages["exploit"] = ConstrainedExploit(settings.exploit, settings.steering, part, self.kernel)
-            if isinstance(settings.start, AxisStartSettings | LocalStartSettings):  # axes do not add up at a boundary
-                stages["start"] = LocalStartSettings(queries=settings.steering.first).build()
-            if (
-                isinstance(refine := settings.refine, CandidateRefineSettings)
-                and "per_dim" not in refine.model_fields_set
-            ):
-                stages["refine"] = refine.model_copy(update={"per_dim": settings.steering.refining}).build()
+        stages |= self._constrained_stages(part) if constraints else {}
         self.uses_autograd |= any(stage.uses_autograd for stage in stages.values())
         window = settings.window_for(part.dim)
         return Loop(search.Search(part, self.kernel, window, settings.spread, settings.pictures, constraints), stages)
+
+    def _constrained_stages(self, part: search.Domain) -> dict[str, Stage]:
+        from vbomi_grape.stages.constrained import ConstrainedExploit
+
+        settings, steering = self.settings, self.settings.steering
+        assert isinstance(settings.exploit, TrustExploitSettings)
+        stages: dict[str, Stage] = {"exploit": ConstrainedExploit(settings.exploit, steering, part, self.kernel)}
+        if isinstance(settings.start, AxisStartSettings | LocalStartSettings):  # axes do not add up at a boundary
+            stages["start"] = LocalStartSettings(queries=steering.first).build()
+        if isinstance(settings.refine, CandidateRefineSettings):
+            stages["refine"] = settings.refine.model_copy(update={"per_dim": steering.refining}).build()
+        return stages
 
     def observe(self, history: History) -> None:
         others = None if history.outputs is None else self._here(history.outputs[:, 1:])
