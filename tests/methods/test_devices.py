@@ -1,4 +1,4 @@
-"""Methods on another device. The CPU stands in for it, under a GPU's rules; test_gpu.py has the real thing."""
+"""A method's threads and device. The CPU stands in for a GPU, under its rules; test_gpu.py has the real thing."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,8 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-from vbomi import Choice, Pool, Real, Study, UsageError, minimize
+from vbomi import Choice, Pool, Real, Study, UsageError
+from vbomi.methods.grape.method import GrapeMethod
 
 OTHER = "cpu:1"
 FEATURES = np.random.default_rng(0).random((300, 4))
@@ -69,3 +70,62 @@ def drive(study, rounds, count):
         for trial in study.ask(count):
             study.tell(trial, score(trial.params))
     return [trial.stored for trial in study.trials]
+
+
+@pytest.mark.parametrize(
+    ("method", "space"), [("grape", "box"), ("grape", "pool"), *(("vbomi", space) for space in SPACES)]
+)
+def test_a_method_computes_on_its_device_and_gives_the_trials_of_the_cpu(method, space):
+    study = Study(SPACES[space], method=method, seed=0, batch_size=12, method_device=OTHER)
+    with OtherDevice() as device:
+        drive(study, 2, 12)
+        study.replay.method.cpu()  # as a Trainer does when it ends
+        device.operations = 0
+        there = drive(study, 1, 12)
+    assert device.operations > 300
+    assert there == drive(Study(SPACES[space], method=method, seed=0, batch_size=12), 3, 12)
+
+
+@pytest.mark.parametrize(("method", "space"), [("grape", "box"), ("vbomi", "box")])
+def test_nothing_crosses_between_devices_for_each_point(method, space):
+    def crossings(count):
+        study = Study(SPACES[space], method=method, seed=0, batch_size=count, method_device=OTHER)
+        with OtherDevice() as device:
+            drive(study, 2, count)
+        return device.crossings
+
+    assert crossings(120) - crossings(20) < 100 / 2
+
+
+@pytest.mark.parametrize("method", ["grape", "vbomi"])
+def test_a_study_resumes_on_a_machine_without_its_gpu(method, caplog):
+    with OtherDevice():
+        drive(begun := Study(SPACES["box"], method=method, seed=0, directory="run", method_device=OTHER), 2, 12)
+        begun.replay.save()
+    resumed = drive(Study(SPACES["box"], directory="run", method_device="cuda:99"), 1, 12)
+    assert resumed == drive(Study(SPACES["box"], method=method, seed=0), 3, 12)
+    assert "stays on the CPU, despite method_device=cuda:99: this machine has no such GPU" in caplog.text
+
+
+def test_a_baseline_stays_on_the_cpu_and_an_unknown_device_is_refused(caplog):
+    Study([(0, 1)], method="sobol", method_device=OTHER).ask(1)
+    assert "stays on the CPU" in caplog.text
+    with pytest.raises(UsageError, match="method_device: should be 'cpu', 'cuda' or 'cuda:N', got 'tpu'"):
+        Study([(0, 1)], method_device="tpu")
+
+
+@pytest.mark.parametrize(
+    ("dim", "origin", "expected"), [(10, "ask", [1, 1]), (1000, "ask", [4, 4]), (1000, "fit", [4, 1])]
+)
+def test_only_large_problems_use_threads_and_busy_workers_keep_theirs(dim, origin, expected, monkeypatch, request):
+    def propose(method, asked):
+        seen.append(torch.get_num_threads())
+        return method.domain.sample(asked.count, asked.rng)
+
+    monkeypatch.setattr(GrapeMethod, "propose", propose)
+    seen, study, before = [], Study([(0, 1)] * dim), torch.get_num_threads()
+    request.addfinalizer(lambda: torch.set_num_threads(before))
+    torch.set_num_threads(4)
+    for count in (3, 1):
+        study.ask(count, origin=origin)
+    assert (seen, torch.get_num_threads()) == (expected, 4)

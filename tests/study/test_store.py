@@ -10,7 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from vbomi import Choice, Integer, Real, StoreError, Study
+from vbomi import Choice, Integer, Real, SearchCallback, StoreError, Study, minimize
+from vbomi.methods.grape.method import GrapeMethod
+from vbomi.study import store
 
 BOX = [(-5, 5)] * 3
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -57,6 +59,29 @@ def test_the_snapshot_is_only_a_cache(spoil):
     drive(Study(BOX, seed=0, directory="run"), 20).replay.save()
     sql(spoil)
     assert stored(drive(Study(BOX, directory="run"), 10)) == stored(drive(Study(BOX, seed=0), 30))
+
+
+def test_events_and_snapshots_come_back_whole_from_many_pieces(monkeypatch):
+    monkeypatch.setattr(store, "PAGE_BYTES", 500)
+    monkeypatch.setattr(store, "PART_BYTES", 1000)
+    (begun := drive(Study(BOX, seed=0, directory="run"), 20)).replay.save()
+    with monkeypatch.context() as patch:
+        patch.setattr(GrapeMethod, "propose", None)  # so the asks cannot be replayed
+        (resumed := Study(BOX, directory="run")).feed()
+    assert stored(resumed) == stored(begun)
+    assert stored(drive(resumed, 5)) == stored(drive(Study(BOX, seed=0), 25))
+
+
+def test_results_that_come_together_are_on_disk_together():
+    class Watch(SearchCallback):
+        def on_result(self, *_):
+            seen.append(Study(BOX, directory="run").evaluations)
+
+    seen = []
+    keywords = {"batch_size": 3, "directory": "run", "progress": False, "callbacks": [Watch()]}
+    minimize(lambda x: x.sum(1), BOX, 6, batched=True, **keywords)
+    minimize(sum, BOX, 9, **keywords)
+    assert seen == [3, 3, 3, 6, 6, 6, 7, 8, 9]
 
 
 def test_several_processes_share_a_study(python):

@@ -1,5 +1,6 @@
 """What needs a CUDA device."""
 
+import numpy as np
 import pytest
 import torch
 
@@ -22,6 +23,26 @@ def test_a_batch_arrives_on_the_gpu_and_gives_the_trials_of_the_cpu(method):
     there = vbomi.minimize(f, BOX, 30, method=method, batched="torch", trainer=trainer, **RUN).study
     here = vbomi.minimize(max, BOX, 30, method=method, **RUN).study
     assert [trial.stored for trial in there.trials] == [trial.stored for trial in here.trials]
+
+
+@pytest.mark.parametrize("method", ["grape", "vbomi"])
+@pytest.mark.parametrize("kind", ["box", "pool"])
+def test_a_method_on_the_gpu_optimises_and_resumes_on_the_cpu(method, kind):
+    features = np.random.default_rng(0).random((5000, 8))
+    space = vbomi.Pool(features, items=list(features)) if kind == "pool" else [(0, 1)] * 1200
+
+    def gain(study, rounds):
+        for _ in range(rounds):
+            for trial in study.ask(20):
+                study.tell(trial, np.square(trial.params - 0.3).sum())
+        return study.trials[0].value - study.best.value
+
+    study = vbomi.Study(space, method=method, seed=0, batch_size=20, directory="run", method_device="cuda")
+    assert gain(study, 15) > gain(vbomi.Study(space, method=method, seed=0, batch_size=20), 15) / 2
+    assert study.replay.method.device.type == "cuda"
+    study.replay.save()
+    upcoming = vbomi.Study(space, directory="run").ask(20)
+    assert len({trial.stored for trial in study.trials}) == 300 + len(upcoming) == 320
 
 
 def test_mixed_precision_casts_the_objective():

@@ -1,0 +1,26 @@
+"""Each quick way gives what the plain one does."""
+
+import numpy as np
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vbomi.methods.vbomi.repeats import repeated_rows
+from vbomi.tables.cells import readings
+from vbomi_grape.kernels import LONG_ROW, squared_norms
+
+
+def test_the_norms_of_long_rows():
+    rows = torch.from_numpy(np.random.default_rng(0).standard_normal((3, LONG_ROW + 1)))
+    torch.testing.assert_close(squared_norms(rows), rows.square().sum(1))
+
+
+def test_repeats_are_found_among_corners_and_nearly_equal_rows():
+    rows = np.random.default_rng(0).choice([0, 0.5, np.nextafter(0.5, 1), 1], (400, 5))
+    expected = [row - 200 for row in range(200, 400) if (rows[:row] == rows[row]).all(1).any()]
+    assert repeated_rows(torch.from_numpy(rows[200:]), torch.from_numpy(rows[:200])) == expected
+
+
+@given(st.floats() | st.decimals(-1e4, 1e4, places=3) | st.decimals(-1e4, 1e4, places=4))
+def test_a_number_reads_the_same_with_padding(number):
+    assert readings(str(number)) == readings(f" {number}")
