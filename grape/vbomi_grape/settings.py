@@ -306,9 +306,10 @@ class SteeringSettings(SurveySettings):
     deviations: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = (3.0, 1.0, 0.7, 0.4)
     knees: tuple[PositiveFloat, ...] = (0.1, 1.0, 1e4)  # a constraint takes the likeliest, in medians of its size
     loss_knees: tuple[PositiveFloat, ...] = (2.0, 1e4)  # an objective likewise, mildly, since it bends the volumes
-    caution: PositiveFloat = 1.0  # deviations inside a constraint, at which a step aims
+    caution: PositiveFloat = 0.3  # deviations inside a constraint, at which a step aims
 
     # The survey.
+    queries: Annotated[int, Field(ge=2)] = 6  # more than for one output, since they also set the front's first extent
     candidates: PositiveInt = 256
     starts: PositiveInt = 8  # of the candidates, the best, which are improved
     ascent_steps: NonNegativeInt = 10  # from each
@@ -323,6 +324,7 @@ class SteeringSettings(SurveySettings):
     shares: tuple[Share, Share] = (0.1, 0.5)  # of another method's queries, with one objective and with several
 
     # The descent.
+    first: Annotated[int, Field(ge=2)] = 3  # results before its first step, which teaches as much as a random query
     walk_steps: PositiveInt = 30  # of SLSQP
     penalties: Limits = (0.1, 100.0)  # the price of breaking a constraint, in the objective's slope,
     safety: Growth = 2.0  # which is this many times the multipliers
@@ -330,5 +332,6 @@ class SteeringSettings(SurveySettings):
     caution_factors: tuple[Shrinkage, Growth] = (0.5, 4.0)
     closing: Shrinkage = 0.4
     slack: Growth = 4.0
-    miss: Shrinkage = 1.0
+    miss: Shrinkage = 0.8
+    refining: PositiveFloat = 0.1
     kept_gain: Share = 0.5  # of a step's, that caution must leave
