@@ -5,6 +5,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from vbomi import Pool
+from vbomi.methods.discrete import PoolDomain
 from vbomi.methods.vbomi.repeats import repeated_rows
 from vbomi.tables.cells import readings
 from vbomi_grape.kernels import LONG_ROW, squared_norms
@@ -19,6 +21,16 @@ def test_repeats_are_found_among_corners_and_nearly_equal_rows():
     rows = np.random.default_rng(0).choice([0, 0.5, np.nextafter(0.5, 1), 1], (400, 5))
     expected = [row - 200 for row in range(200, 400) if (rows[:row] == rows[row]).all(1).any()]
     assert repeated_rows(torch.from_numpy(rows[200:]), torch.from_numpy(rows[:200])) == expected
+
+
+def test_a_pool_settles_its_own_rows_as_it_does_points_beside_them():
+    rng = np.random.default_rng(0)
+    domain = PoolDomain(pool := Pool(rng.integers(3, size=(200, 3))))  # so each row has its doubles
+    domain.mark(range(0, 200, 3))
+    points = torch.from_numpy(pool.encode([*range(10), 0, 1]))
+    rows = domain.settle(points, rng)
+    assert rows == domain.settle(points + 2.0**-10, rng)
+    assert (pool.encode(rows) == points.numpy()).all()
 
 
 @given(st.floats() | st.decimals(-1e4, 1e4, places=3) | st.decimals(-1e4, 1e4, places=4))

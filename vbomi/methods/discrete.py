@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from vbomi.methods.domain import Domain, ProductDomain
@@ -20,6 +21,7 @@ FINE_LEVELS = 50  # with more than this, a descent finds a stepped number sooner
 LOOSENED = 0.45  # of a step: a level that is this far off still rounds to itself, but gives way to a constraint
 ROWS_SURVEYED = 2000  # of a pool, to find which features are one-hot
 ROWS_AT_ONCE = 256  # bounds the table of distances from a batch to a pool
+RECENT_POINTS = 4  # whose distances to a pool are kept: the best point seldom changes from one ask to the next
 
 
 class DiscreteDomain(Domain, ABC):
@@ -142,7 +144,7 @@ class MixedDomain(ProductDomain, DiscreteDomain):
 
 
 class PoolDomain(DiscreteDomain):
-    """Each call makes one pass over the features."""
+    """A call makes one pass over the features at most, on the device of its points."""
 
     def __init__(self, pool: Pool) -> None:
         super().__init__(pool.dim)
@@ -153,6 +155,9 @@ class PoolDomain(DiscreteDomain):
         self._allowed = np.flatnonzero(pool.allowed)
         self._half_norms[~pool.allowed] = torch.inf  # so no point is ever nearest to a row that breaks a constraint
         self._barred = torch.where(self._half_norms.isinf(), torch.inf, 0).to(self._half_norms)  # and for a tried one
+        self._checksums = _checksums(pool.features)
+        self._copies: dict[torch.device, Tensor] = {}
+        self._recent: dict[tuple[torch.device, bytes], Tensor] = {}  # the remoteness from each, the latest last
 
     def sample(self, count: int, rng: np.random.Generator) -> Tensor:
         rows = np.flatnonzero(self._barred.numpy() == 0)
@@ -161,29 +166,58 @@ class PoolDomain(DiscreteDomain):
 
     def project(self, points: Tensor) -> Tensor:
         rows = [self._remoteness(part).argmin(1) for part in points.reshape(-1, self.dim).split(ROWS_AT_ONCE)]
-        return self._features[torch.cat(rows)].to(points).view_as(points)
+        return self._features_beside(points)[torch.cat(rows)].to(points).view_as(points)
 
     def near(self, point: Tensor, count: int, rng: np.random.Generator) -> Tensor:
-        rows = (self._remoteness(point[None])[0] + self._barred).topk(self.untried(count), largest=False).indices
-        return self._features[rows].to(point)
+        key = point.device, _key(point.numpy(force=True))
+        self._recent[key] = self._recent.pop(key) if key in self._recent else self._remoteness(point[None])[0]
+        if len(self._recent) > RECENT_POINTS:
+            del self._recent[next(iter(self._recent))]
+        rows = (self._recent[key] + self._barred.to(point.device)).topk(self.untried(count), largest=False).indices
+        return self._features_beside(point)[rows].to(point)
 
     def mark(self, stored: Sequence[Stored]) -> None:
         self._barred[list(stored)] = torch.inf
 
     def settle(self, points: Tensor, rng: np.random.Generator) -> list[Stored]:
-        barred, rows = self._barred.clone(), []
+        if (own := self._own_rows(points.float().numpy(force=True))) is not None:
+            return own
+        barred, rows = self._barred.to(points.device, copy=True), []
         for part in points.split(ROWS_AT_ONCE):
             for remoteness in self._remoteness(part):
-                rows.append(int((remoteness + barred).argmin()))
-                barred[rows[-1]] = torch.inf
-        return rows
+                rows.append((remoteness + barred).argmin(0, keepdim=True))
+                barred.index_fill_(0, rows[-1], torch.inf)
+        return torch.cat(rows).tolist()
 
     def untried(self, at_most: int) -> int:
         return min(at_most, int((self._barred == 0).sum()))
 
+    def _own_rows(self, points: NDArray[np.float32]) -> list[Stored] | None:
+        """If each point is an untried row as it stands, as most proposals are, no pass is needed."""
+        free, features, rows = self._barred.numpy() == 0, self._features.numpy(), []
+        for point, checksum in zip(points, _checksums(points), strict=True):
+            alike = np.flatnonzero((self._checksums == checksum) & free)
+            if not len(equal := alike[(features[alike] == point).all(1)]):
+                return None
+            rows.append(int(equal[0]))
+            free[equal[0]] = False
+        return rows
+
     def _remoteness(self, points: Tensor) -> Tensor:
         """Orders the rows as their distance from each point does, (points, rows)."""
-        return torch.addmm(self._half_norms, points.to(self._features), self._features.T, alpha=-1)
+        features = self._features_beside(points)
+        return torch.addmm(self._half_norms.to(points.device), points.to(features), features.T, alpha=-1)
+
+    def _features_beside(self, points: Tensor) -> Tensor:
+        if points.device not in self._copies:
+            self._copies[points.device] = self._features.to(points.device)
+        return self._copies[points.device]
+
+
+def _checksums(rows: NDArray[np.float32]) -> NDArray[np.uint32]:
+    """Equal for equal rows, and seldom otherwise."""
+    weights = np.random.PCG64(0).random_raw(rows.shape[1]).astype(np.uint32) | 1
+    return np.asarray(np.einsum("ij,j->i", np.ascontiguousarray(rows).view(np.uint32), weights))
 
 
 def _one_hot_runs(features: Tensor) -> tuple[Tensor, Tensor]:
