@@ -2,6 +2,7 @@
 
 import graphlib
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -48,9 +49,14 @@ class Conditions:
     def masks(self, levels: Mapping[str, Array]) -> dict[str, Mask]:
         """Where each conditional parameter is active, given a column of levels for each parent."""
         active: dict[str, Mask] = {}
+
+        @cache  # the parameters of one branch share their condition
+        def met(*needs: tuple[str, frozenset[int]]) -> Mask:
+            each = [np.isin(levels[parent], [*needed]) & active.get(parent, True) for parent, needed in needs]
+            return np.asarray(np.all(each, 0))
+
         for name, parents in self.needs.items():
-            met = [np.isin(levels[parent], [*needed]) & active.get(parent, True) for parent, needed in parents.items()]
-            active[name] = np.all(met, 0)
+            active[name] = met(*parents.items())
         return active
 
     def activating(self, name: str, values: dict[str, Any]) -> dict[str, Any]:
