@@ -13,6 +13,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 import vbomi
+import vbomi.report.page
 import vbomi.training.run
 from benchmarks.speed import cases
 from benchmarks.speed.cases import valley
@@ -51,15 +52,17 @@ def command(*arguments):
 
 
 def minimize(seed, method, dim, budget, batch_size=1, directory=None):
+    """Without the report that ends a run in a directory, which is no part of a step. `written` times that."""
     warm_up()
+    vbomi.report.page.write = lambda *_: None
     keywords = {"method": method, "batch_size": batch_size, "seed": seed, "directory": directory, "progress": False}
     work = partial(vbomi.minimize, valley, cube(dim), budget, **keywords)
-    work.method_seconds = 0.0
+    work.method_seconds = np.zeros(2)
 
     def clocked(call):
         def timed(*arguments):
-            start, result = time.perf_counter(), call(*arguments)
-            work.method_seconds += time.perf_counter() - start
+            wall, processor, result = time.perf_counter(), time.process_time(), call(*arguments)
+            work.method_seconds += time.perf_counter() - wall, time.process_time() - processor
             return result
 
         return timed
@@ -159,11 +162,9 @@ def feature(seed, name, interface, dim, budget, batch_size):
     def by_asking():
         drive(vbomi.Study(space, direction=config.direction, **keywords), f, budget // batch_size, batch_size)
 
-    objective = {"objective": list(config.direction)} if isinstance(config.direction, dict) else {}
-    if len(objective.get("objective", ())) == 1:
-        (objective["objective"],) = objective["objective"]
+    objective = config.direction if isinstance(config.direction, dict) else None
     return {
-        "minimize": partial(vbomi.minimize, f, space, progress=False, **objective, **keywords),
+        "minimize": partial(vbomi.minimize, f, space, progress=False, objective=objective, **keywords),
         "ask/tell": by_asking,
         "fit": partial(command, "fit"),
         "sheets": by_sheets,
@@ -205,9 +206,9 @@ def imports(seed, source, interface, trials):
     }[interface]
 
 
-def export(seed, source, suffix):
+def written(seed, source, words):
     reopened(source)
-    return partial(command, "export", "-o", f"trials{suffix}")
+    return partial(command, *words.split())
 
 
 def write_rows(name, rows):
