@@ -30,7 +30,7 @@ def optimize(
     method_device: str | None = None,
     x0: Any = None,
     warm_start: str | os.PathLike[str] | Mapping[str, Any] | None = None,
-    constraints: Sequence[str] = (),
+    constraints: Sequence[str] | None = None,
     objective: str | Sequence[str] | Mapping[str, Direction] | None = None,
     target: float | None = None,
     max_time: float | None = None,

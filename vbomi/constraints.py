@@ -36,12 +36,12 @@ class Constraint:
 
     def excess(self, values: Mapping[str, float]) -> float:
         """How far the sum is above the bound."""
-        return math.fsum(weight * values[name] for name, weight in self.weights.items()) - self.bound
+        return sum(weight * values[name] for name, weight in self.weights.items()) - self.bound
 
-    def holds(self, values: Mapping[str, float]) -> bool:
+    def holds(self, values: Mapping[str, float], rounding: float = ROUNDING) -> bool:
         excess = self.excess(values)
         exact = self.relation != "==" and [*map(abs, self.weights.values())] == [1]  # nothing was rounded
-        allowed = 0 if exact else ROUNDING * sum(abs(weight * values[name]) for name, weight in self.weights.items())
+        allowed = 0 if exact else sum(abs(rounding * weight * values[name]) for name, weight in self.weights.items())
         return {"<=": excess <= allowed, "==": abs(excess) <= allowed, "<": excess < -allowed}[self.relation]
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from statistics import fmean
 from typing import Any
 
 import torch
@@ -69,4 +68,4 @@ def _mean_outputs(group: str, trials: list[Trial]) -> dict[str, float]:
         for name, output in trial.outputs.items():
             if isinstance(output, int | float):
                 numbers.setdefault(f"{group}/{name}", []).append(output)
-    return {name: fmean(outputs) for name, outputs in numbers.items()}
+    return {name: sum(output / len(outputs) for output in outputs) for name, outputs in numbers.items()}

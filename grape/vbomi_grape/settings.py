@@ -325,6 +325,8 @@ class SteeringSettings(SurveySettings):
     # The descent.
     first: Annotated[int, Field(ge=2)] = 3  # results before its first step, which teaches as much as a random query
     refining: PositiveFloat = 0.1  # in place of refinement's `per_dim`: constraints leave fewer directions to learn
+    nearer: Shrinkage = 0.9  # while nothing is feasible, a result must cut the violation by this factor
+    patience: PositiveInt = 8  # within so many, and one more for each dimension, or half the queries look elsewhere
     walk_steps: PositiveInt = 30  # of SLSQP
     penalties: Limits = (0.1, 100.0)  # the price of breaking a constraint, in the objective's slope,
     safety: Growth = 2.0  # is this many times the multipliers,

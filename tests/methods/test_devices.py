@@ -1,16 +1,13 @@
 """A method's threads and device. The CPU stands in for a GPU, under its rules; test_gpu.py has the real thing."""
 
 import numpy as np
+import pytest
 import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-<<<<<<< HEAD
 from vbomi import Choice, Pool, Real, Study, UsageError
 from vbomi.methods.grape.method import GrapeMethod
-=======
-from vbomi import Choice, Pool, Real
->>>>>>> main
 
 OTHER = "cpu:1"
 FEATURES = np.random.default_rng(0).random((300, 4))

@@ -135,3 +135,10 @@ def test_a_long_history_is_cut_to_the_results_near_the_front():
 def test_a_method_that_knows_one_objective_is_steered(method):
     study = Study([(0, 1)] * 4, method=method, direction=COST, constraints=["distance <= 0.0049"], seed=0, batch_size=8)
     assert drive(study, ball, 64, 8).best is not None
+
+
+@pytest.mark.parametrize("dim", [2, 5])
+def test_it_meets_a_constraint_that_only_passes_or_fails(dim):
+    study = Study([(0, 1)] * dim, direction=COST, constraints=["sound >= 1"], seed=0)
+    drive(study, lambda x: {"cost": np.sum((x - 0.2) ** 2), "sound": bool(x[0] > 0.7)}, 60)
+    assert study.best.value < 0.45  # 0.25 at best

@@ -10,6 +10,7 @@ from lightning.pytorch.loggers import CSVLogger
 
 import vbomi
 from vbomi import Real, Study, UsageError
+from vbomi.study import exports
 
 SPACE = {"x": Real(-10, 10)}
 TERMS = {"direction": {"cost": "minimize"}, "constraints": ["purity >= 95"], "seed": 0}
@@ -158,3 +159,37 @@ def test_a_table_of_experiments_gives_its_other_columns_as_outputs(cli):
     config = "{objective: {table: {path: lab.csv, columns: [heat]}}, direction: {cost: minimize}, directory: run, %s}"
     said = cli("fit", config=config % "constraints: [purity >= 95, heat <= 3]").out
     assert ("3 done" in said, "Best value: 3 " in said, "purity = 96" in said) == (True, True, True)
+
+
+@pytest.mark.parametrize("source", ["old", "old/trials.csv"])
+def test_a_warm_start_takes_the_named_output_and_rows_that_lack_a_constrained_one(source):
+    old = Study(SPACE, directory="old", direction={"cost": "minimize"})
+    old.add({"x": 1}, {"cost": 1, "yield": 80})
+    old.add({"x": 2}, {"cost": 2, "yield": 70, "feasible": True})
+    exports.refresh(old)
+    keywords = {"constraints": ["feasible >= 1"], "warm_start": source, "progress": False}
+    result = vbomi.maximize(lambda _: {"yield": 0, "feasible": 1}, SPACE, 1, objective="yield", **keywords)
+    assert ([trial.value for trial in result.study.trials], result.fun) == ([80, 70, 0], 70)
+    with pytest.raises(UsageError, match="mass"):
+        vbomi.minimize(print, SPACE, 1, objective="mass", warm_start="old")
+
+
+def test_either_cell_of_an_exported_objective_may_be_edited(cli):
+    Study(SPACE, directory="run", **TERMS).add({"x": 1}, {"cost": 1, "purity": True})
+    for cells, value in ("2,1,1", 2), ("2,1,3", 3):
+        Path("sheet.csv").write_text(f"id,state,value,x,cost,purity,feasible\n0,done,{cells},True,False\n")
+        assert cli("tell", "sheet.csv", "--replace", config=CONFIG).status == 0
+        assert Study(SPACE, directory="run").trials[0].outputs == {"cost": value, "purity": 1}
+
+
+def test_a_run_stores_new_constraints_even_with_no_budget_left_and_a_later_one_keeps_them():
+    for keywords in {}, {"constraints": ["value >= 0"]}, {}:
+        result = vbomi.minimize(lambda p: p["x"], SPACE, 3, seed=0, directory="run", progress=False, **keywords)
+    assert result.fun == Study(SPACE, directory="run").best.value == 0
+
+
+@pytest.mark.parametrize(("start", "end"), [(1.8e9, 1.8e9 + 4), (-1e308, 1e308)])
+def test_large_outputs_do_not_blur_a_constraint(start, end):
+    study = Study(SPACE, constraints=["end - start <= 1"])
+    study.add({"x": 1}, {"value": 1, "start": start, "end": end})
+    assert study.best is None

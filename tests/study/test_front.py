@@ -91,3 +91,15 @@ def test_the_spreadsheet_loop_takes_a_column_for_each_objective(cli):
     assert "5 known already" in cli("tell", "sheet.csv").out
     exported = csv.DictReader(cli("export").out.splitlines())
     assert [row["id"] for row in exported if row["pareto"] == "True"] == ["0", "2", "4"]
+
+
+def test_a_failed_row_that_is_run_again_is_a_new_trial(cli):
+    for result in "failed,", "80,3":
+        Path("sheet.csv").write_text(f"x,yield,cost,error\n0.5,{result},small\n")
+        cli(
+            "tell",
+            "sheet.csv",
+            config="{space: {x: [0, 1]}, direction: {yield: maximize, cost: minimize}, directory: run}",
+        )
+    (found,) = Study(SPACE, directory="run").pareto
+    assert (found.id, found.outputs) == (1, {"yield": 80, "cost": 3, "error": "small"})

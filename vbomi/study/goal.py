@@ -17,6 +17,7 @@ from vbomi.study.outcome import Outcome
 Direction = Literal["minimize", "maximize"]
 Directions = Direction | dict[str, Direction]  # the mapping's keys name outputs
 VALUE = "value"  # the name of an objective that has none of its own
+LAST_DIGITS = 4 * sys.float_info.epsilon  # of its terms: what adding outputs up may cost a constraint
 SIGNS = {"minimize": 1, "maximize": -1}
 
 
@@ -113,7 +114,9 @@ def _violation(constraint: Constraint, numbers: Mapping[str, Any]) -> float:
     if not all(isinstance(numbers.get(name), int | float) for name in constraint.weights):
         return math.nan  # the constraint is newer than the result
     excess = constraint.excess(numbers)
-    return min(excess, 0) if constraint.holds(numbers) else max(excess, sys.float_info.min)
+    if constraint.holds(numbers, LAST_DIGITS):
+        return max(min(excess, 0), -sys.float_info.max)
+    return max(excess, sys.float_info.min) if math.isfinite(excess) else sys.float_info.max
 
 
 def _apart_from(params: Mapping[str, Any], outputs: Mapping[str, Any]) -> dict[str, Any]:

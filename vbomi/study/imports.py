@@ -34,6 +34,7 @@ def tell_table(study: Study, path: Path, replace: bool = False) -> Receipt:
     receipt = Receipt()
     with located(str(path)):
         sheet = Sheet(path, study.space, study.goal)
+        study.record_constraints()
         with study.ledger.store.naming(), study.ledger.writing() as events:
             new: Results = []
             begun: list[int] = []
@@ -70,6 +71,7 @@ def tell_table(study: Study, path: Path, replace: bool = False) -> Receipt:
 
 def add_results(study: Study, results: Results) -> Receipt:
     receipt = Receipt()
+    study.record_constraints()
     with study.ledger.store.naming(), study.ledger.writing() as events:
         events += _additions(study, results, receipt)
     return receipt
@@ -83,7 +85,7 @@ def read_results(source: Path, space: Space, value: str = VALUE, goal: Goal = PL
         sheet, results = Sheet(source, space, goal, value), []
         for row in sheet.rows:
             with located(f"row {row.number}"):
-                if (outcome := sheet.results.outcome(row)) is not None:
+                if (outcome := sheet.results.outcome(row, partly=True)) is not None:
                     results.append((sheet.params(row), outcome))
         return results
 
@@ -92,8 +94,10 @@ def _run_results(directory: Path, space: Space, goal: Goal) -> Results:
     if not (directory / FILE_NAME).exists():
         raise UsageError(f"there is no {FILE_NAME} in this folder")
     ledger, description = Ledger(Store(directory, first={}), space), space.describe()
+    advice = "copy its trials.csv, add any column that it lacks, and start from that file"
+    names = {*goal.objectives, *(earlier := Goal(ledger.charter["direction"])).objectives}
+    same_value = not (goal.several or earlier.several) and len(names - {VALUE}) < 2
     if missing := kinds(description) - kinds(ledger.description):
-        advice = "copy its trials.csv, add any column that it lacks, and start from that file"
         raise UsageError(f"that study has no {', '.join(sorted(missing)):.200}; {advice}")
 
     def narrowed(stored: Stored) -> Stored:
@@ -101,8 +105,11 @@ def _run_results(directory: Path, space: Space, goal: Goal) -> Results:
 
     def outcome(trial: Trial) -> Outcome:
         """That study may have optimised another of its outputs."""
-        value = None if goal.names[0] in trial.outputs else trial.value
-        return goal.judge(Outcome(value, trial.error, trial.outputs), None)
+        if trial.error is None and any(name not in trial.outputs for name in goal.objectives):
+            if same_value:
+                return Outcome(trial.value, None, trial.outputs)
+            raise UsageError(f"its trial {trial.id} does not have all of {', '.join(goal.objectives)}; {advice}")
+        return Goal(goal.direction).judge(Outcome(None, trial.error, trial.outputs), None)
 
     return [(narrowed(trial.stored), outcome(trial)) for trial in ledger.trials if trial.finished]
 
@@ -113,8 +120,7 @@ def _additions(study: Study, results: Results, receipt: Receipt) -> list[Event]:
     for stored, outcome in results:
         source = hashlib.sha256(json.dumps([stored, outcome.value], sort_keys=True).encode()).hexdigest()[:20]
         earlier = unmatched.setdefault(source, list(study.ledger.imported.get(source, ())))
-        needed = {name: outcome.outputs[name] for name in study.goal.names if name in outcome.outputs}
-        if trial := next((one for one in earlier if all(one.outputs.get(k, v) == v for k, v in needed.items())), None):
+        if trial := next((one for one in earlier if _is_same(one, outcome)), None):
             earlier.remove(trial)
             supplements += supplementing(trial, outcome)
         else:
@@ -125,6 +131,14 @@ def _additions(study: Study, results: Results, receipt: Receipt) -> list[Event]:
             f"{outside} of the new rows lie outside the space: they inform the model, but cannot be best."
         )
     return supplements + events
+
+
+def _is_same(trial: Trial, outcome: Outcome) -> bool:
+    """Whether nothing that the goal needs tells them apart."""
+    shared = outcome.outputs.keys() & trial.outputs.keys() & {*trial.goal.names}
+    return (trial.error is None) == (outcome.error is None) and all(
+        trial.outputs[k] == outcome.outputs[k] for k in shared
+    )
 
 
 def _edit_note(space: Space, trial_id: int, asked: Stored, run: Stored) -> str:

@@ -37,6 +37,7 @@ class Ledger:
         self.twins: list[tuple[Trial, Trial]] = []  # trials and their near repeats, which show any noise
         self.asked = 0
         self.epoch = 0
+        self.revised = 0  # the last event that changed an earlier result
         self.asks: list[Ask] = []  # this epoch's
         self._results: list[Trial] | None = []
         self.sync()
@@ -107,7 +108,7 @@ class Ledger:
                     self.imported[event["source"]].append(trial)
             case "outputs":
                 trial = self.trials[event["id"]]
-                trial.outputs = trial.outputs | event["outputs"]
+                trial.outputs, self.revised = trial.outputs | event["outputs"], self.latest
             case "retract":
                 self.trials[event["id"]].state = "retracted"
                 self.pending.pop(event["id"], None)
@@ -157,3 +158,4 @@ class Ledger:
 
     def _begin_epoch(self) -> None:
         self.epoch, self.asks, self._results = self.latest, [], None
+        self.revised = self.latest

@@ -96,7 +96,8 @@ class Study:
         self._description = self.space.describe()
         self.changes = charter.changes(self.ledger.description, self._description)
         self.changes += charter.constraint_changes(self.ledger.constraints, self.constraints)
-        self._front, self._front_epoch = Front(self.goal), 0
+        self._front, self._front_revised = Front(self.goal), 0
+        self._constraints_are_new = self.constraints != self.ledger.constraints
 
     @property
     def trials(self) -> list[Trial]:
@@ -143,8 +144,8 @@ class Study:
     def front(self) -> Front:
         with self.ledger.store.mutex:
             self.ledger.sync()
-            if self._front_epoch != self.ledger.epoch:
-                self._front, self._front_epoch = Front(self.goal), self.ledger.epoch
+            if self._front_revised != self.ledger.revised:
+                self._front, self._front_revised = Front(self.goal), self.ledger.revised
             self._front.update(self.ledger.results)
             return self._front
 
@@ -200,6 +201,7 @@ class Study:
         """
         if getattr(trial, "id", trial) not in self.ledger.pending:
             self.ledger.sync()
+        self.record_constraints()
         found = self.find(trial)
         outcome = self.goal.judge(Outcome.of(value), found.stored)
         try:
@@ -222,6 +224,7 @@ class Study:
         """Record a result that was never asked for. It may lie outside today's ranges."""
         stored = self.space.dump(params)
         event = adding(stored, self.goal.judge(Outcome.of(value), stored))
+        self.record_constraints()
         with self.ledger.store.naming():
             self.ledger.write(event)
             return self.ledger.trials[-1]
@@ -244,6 +247,12 @@ class Study:
         """Make failed trials pending again, when the fault lay with the objective and not with their points."""
         with self.ledger.writing() as events:
             events += [{"kind": "reopen", "id": trial.id} for trial in trials if self.find(trial).state == "failed"]
+
+    def record_constraints(self) -> None:
+        """Store them, if they are not the stored ones. Merely looking at a study under others leaves it as it was."""
+        if self._constraints_are_new:
+            self._sync_space()
+            self._constraints_are_new = False
 
     def name_objective(self, name: str) -> None:
         """Record what is being evaluated. Once that has given a result, another objective is refused."""

@@ -1,10 +1,12 @@
 """Exploitation under constraints on the outputs: the walk becomes a constrained minimisation on the models."""
 
+import math
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from vbomi_grape.feasibility import infeasibility
 from vbomi_grape.kernels import Kernel
 from vbomi_grape.model import Model
 from vbomi_grape.outputs import Belief, OutputModel, warped_outputs
@@ -12,6 +14,7 @@ from vbomi_grape.search import Domain, Search, inside_cube
 from vbomi_grape.settings import SteeringSettings, TrustExploitSettings
 from vbomi_grape.stage import Turn
 from vbomi_grape.stages.exploit import Forecast, TrustExploit
+from vbomi_grape.stages.start import escape
 from vbomi_grape.subproblem import Subproblem
 
 
@@ -32,10 +35,11 @@ class Merit(NamedTuple):
 class ConstrainedExploit(TrustExploit):
     """A step is judged by its merit. It aims a little inside the constraints, by as much as their model is unsure."""
 
-    saved = (*TrustExploit.saved, "penalty", "caution", "merits")
+    saved = (*TrustExploit.saved, "penalty", "caution", "merits", "fruitless")
 
     penalty: float  # what breaking a constraint costs, in the gain from a step of that length
     caution: float  # in the model's deviations; it falls while steps prove feasible
+    fruitless: int  # results since one came nearer to being feasible; 0 once one is
     merits: dict[int, tuple[Any, ...]]  # a Merit's fields, by awaited trial
 
     def __init__(
@@ -48,9 +52,13 @@ class ConstrainedExploit(TrustExploit):
     def reset(self) -> None:
         super().reset()
         self.penalty, self.caution, self.merits = self.steering.penalties[1], self.steering.caution, {}
+        self.fruitless = 0
 
     def run(self, search: Search, turn: Turn) -> Tensor | None:
         model, steering = search.fitted_model, self.steering
+        if self._is_lost(search, turn):
+            search.paid = 1.0  # so that no refinement follows
+            return escape(search, turn, turn.wanted)
         rows = search.nearest(search.window)[0]
         rows = rows[search.violations[rows].isfinite().all(1)]
         if len(rows) < 2:
@@ -77,6 +85,28 @@ class ConstrainedExploit(TrustExploit):
         self._await(search, turn, query, start, start - best, length / search.radius)
         self.merits = {trial: self.merits.get(trial, tuple(merit)) for trial in self.awaited}
         return queries
+
+    def observe(self, search: Search, ids: list[int], points: Tensor, values: Tensor) -> None:
+        super().observe(search, ids, points, values)
+        distances = infeasibility(search.violations).where(~search.values.isnan(), torch.inf)
+        before, now = (float(part.min()) if len(part) else math.inf for part in distances.tensor_split([-len(ids)]))
+        if before and now < before * self.steering.nearer:
+            if self.fruitless and (best := search.best_point()) is not None:  # it may lie far beyond the window
+                search.radius = max(search.radius, min(float(torch.dist(best, search.iterate)), search.initial_radius))
+                search.iterate = best
+            self.fruitless = 0
+        elif before:
+            self.fruitless += len(ids)
+
+    def _is_lost(self, search: Search, turn: Turn) -> bool:
+        """With nothing feasible: always while a broken constraint shows no slope, as a pass or fail does not, and
+        half the time while the descent comes no nearer.
+        """
+        if not self.fruitless:
+            return False
+        least, most = search.violations.nan_to_num(torch.inf).amin(0), search.violations.nan_to_num(-torch.inf).amax(0)
+        stalled = self.fruitless > self.steering.patience + search.domain.dim
+        return bool(((least == most) & (least > 0)).any()) or (stalled and turn.rng.random() < 0.5)
 
     def _cautious(self, search: Search, belief: Belief, merit: Merit, end: Tensor) -> Tensor:
         """`end` moved inside the constraints; only part of the way, if that would cost most of the step's gain."""

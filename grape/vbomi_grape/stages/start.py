@@ -10,7 +10,14 @@ from vbomi_grape.search import Search
 from vbomi_grape.settings import StartSettings
 from vbomi_grape.stage import Stage, Turn
 
-ESCAPE_DRAWS = 8  # while everything fails, each query is the farthest from the failures of this many draws
+ESCAPE_DRAWS = 8  # for each query, when nothing nearby is of any use
+
+
+def escape(search: Search, turn: Turn, count: int) -> Tensor:
+    """Points far from all those tried."""
+    draws = search.uniform(ESCAPE_DRAWS * count, turn.rng)
+    clearance = squared_distances(draws, torch.cat([search.points, turn.pending[-search.window :]])).amin(1)
+    return draws[clearance.topk(count).indices]
 
 
 class UniformStart(Stage):
@@ -22,7 +29,7 @@ class UniformStart(Stage):
 
     def run(self, search: Search, turn: Turn) -> Tensor | None:
         if len(search.values) and search.values.isnan().all():
-            return self._escape(search, turn)
+            return escape(search, turn, turn.wanted)
         return self.draw(search, turn) if len(search.values) < self.settings.queries else None
 
     def draw(self, search: Search, turn: Turn) -> Tensor:
@@ -31,11 +38,6 @@ class UniformStart(Stage):
     def observe(self, search: Search, ids: list[int], points: Tensor, values: Tensor) -> None:
         if search.model is None and (best := search.best_point()) is not None:
             search.iterate = best
-
-    def _escape(self, search: Search, turn: Turn) -> Tensor:
-        draws = search.uniform(ESCAPE_DRAWS * turn.wanted, turn.rng)
-        clearance = squared_distances(draws, torch.cat([search.points, turn.pending[-search.window :]])).amin(1)
-        return draws[clearance.topk(turn.wanted).indices]
 
 
 class LocalStart(UniformStart):
