@@ -21,14 +21,22 @@ class Cost(NamedTuple):
     wall: float  # seconds
     processor: float
     peak: float  # resident megabytes
-    method: float = 0.0  # the part of `wall` that was spent in the method, where a job reports it
+    method_wall: float = 0.0  # the parts that were spent in the method, where a job reports them
+    method_processor: float = 0.0
+
+    def overhead(self):
+        return f"{1 - self.method_wall / self.wall:.0%} ({1 - self.method_processor / self.processor:.0%})"
 
     def per(self, count):
         return self._replace(wall=self.wall / count, processor=self.processor / count)
 
     def __str__(self):
         scale, unit = (1, "s") if self.wall >= 1 else (1000, "ms")
-        return f"{self.wall * scale:.3g} ({self.processor * scale:.3g}) {unit}"
+        return f"{figure(self.wall * scale)} ({figure(self.processor * scale)}) {unit}"
+
+
+def figure(number):
+    return f"{number:.3g}" if number < 100 else f"{number:,.0f}"
 
 
 class Meter:
@@ -58,9 +66,12 @@ class Meter:
         costs = [self._remembered([source, n, *arguments], False, self._in_python) for n in range(self.repeats)]
         return Cost(*map(median, zip(*costs, strict=True)))
 
-    def prepared(self, name, *arguments):
+    def prepared(self, name, *arguments, keep=False):
         """The folder that `module:function(*arguments)` fills, once."""
         folder = self.directory / "-".join(map(str, [name.partition(":")[2], *arguments]))
+        if self.again and not keep and folder not in self._fresh:
+            shutil.rmtree(folder, ignore_errors=True)
+            self._fresh.add(folder)
         if not folder.exists():
             with tempfile.TemporaryDirectory(dir=self.directory) as draft:
                 self._apart(_call, draft, name, *arguments)
@@ -106,4 +117,4 @@ def _timed(folder, *call):
     work()
     wall, processor = time.perf_counter() - wall, time.process_time() - processor
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / MEGABYTE
-    return Cost(wall, processor, peak, getattr(work, "method_seconds", 0.0))
+    return Cost(wall, processor, peak, *getattr(work, "method_seconds", ()))

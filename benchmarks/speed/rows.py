@@ -5,7 +5,7 @@ import os
 import numpy as np
 
 from benchmarks.speed.cases import FEATURES
-from benchmarks.speed.meter import Cost
+from benchmarks.speed.meter import Cost, figure
 from vbomi.methods.registry import METHODS
 
 GP_PEERS = {"optuna_gp": "Optuna's GP", "botorch": "BoTorch", "turbo": "TuRBO"}
@@ -15,7 +15,7 @@ INTERFACES = ("minimize", "ask/tell", "fit", "sheets")
 
 
 def ratio(first, second):
-    return f"{first.wall / second.wall:.3g} ({first.processor / second.processor:.3g})"
+    return f"{figure(first.wall / second.wall)} ({figure(first.processor / second.processor)})"
 
 
 def megabytes(cost):
@@ -38,10 +38,13 @@ def gp(meter):
 
 
 def integral(meter):
-    """The integral of a peer's asks, against a whole run of it."""
-    yield "Peer", "Integral", "Whole run", "Ratio"
-    whole = meter.job("peers:steps", "turbo", 10, HISTORIES[0], 300 - HISTORIES[0], repeats=1, keep=True)
-    yield "TuRBO, 10 inputs", (estimate := integrated(meter, "turbo", 10)), whole, ratio(estimate, whole)
+    """The integral of a peer's asks, against a whole run of it, for the two cheapest; 10 inputs."""
+    yield "Peer", "Integral", "Whole run", "Ratio", "Times vbomi's"
+    ours = meter.job("jobs:minimize", "auto", 10, 300)
+    for peer in ("optuna_gp", "turbo"):
+        whole = meter.job("peers:steps", peer, 10, HISTORIES[0], 300 - HISTORIES[0], repeats=1, keep=True)
+        estimate = integrated(meter, peer, 10)
+        yield GP_PEERS[peer], estimate, whole, ratio(estimate, whole), ratio(whole, ours)
 
 
 def tpe(meter):
@@ -67,7 +70,7 @@ def share(meter):
     yield "Method", "Inputs", "Batch", "A trial in memory", "Share", "A trial with a directory", "Share"
     for method, dim, trials, batch in ("grape", 10, 400, 1), ("grape", 100, 400, 1), ("vbomi", 20, 1500, 30):
         costs = [meter.job("jobs:minimize", method, dim, trials, batch, where) for where in (None, "run")]
-        yield method, dim, batch, *(cell for c in costs for cell in (c.per(trials), f"{1 - c.method / c.wall:.0%}"))
+        yield method, dim, batch, *(cell for c in costs for cell in (c.per(trials), c.overhead()))
 
 
 def history(meter):
@@ -103,7 +106,7 @@ def reopening(meter):
     """Reopening 100,000 trials and asking once, against Optuna's SQLite storage and TPE. Target: faster."""
     yield "vbomi", "Peak", "Optuna", "Peak", "Times less"
     ours = meter.job("jobs:reopen", meter.prepared("jobs:long_study", 100_000, "grape"))
-    theirs = meter.job("peers:reopen", meter.prepared("peers:long_storage", 100_000), repeats=1, keep=True)
+    theirs = meter.job("peers:reopen", meter.prepared("peers:long_storage", 100_000, keep=True), repeats=1, keep=True)
     yield ours, megabytes(ours), theirs, megabytes(theirs), ratio(theirs, ours)
 
 
@@ -151,16 +154,16 @@ def files(meter):
         for job in ("resume", "imports"):
             costs = [meter.job(f"jobs:{job}", source, one, trials, repeats=1) for one in INTERFACES]
             yield job.removesuffix("s"), f"{trials:,}", *costs, megabytes(max(costs, key=_peak))
-        for suffix in (".csv", ".xlsx"):
-            cost = meter.job("jobs:export", source, suffix, repeats=1)
-            yield f"export {suffix}", f"{trials:,}", "", "", "", cost, megabytes(cost)
+        for words in ("export -o all.csv", "export -o all.xlsx", "report"):
+            cost = meter.job("jobs:written", source, words, repeats=1)
+            yield f"`{words}`", f"{trials:,}", "", "", "", cost, megabytes(cost)
 
 
 def baselines(meter):
-    """An ask and a tell of each method, in memory: the mean of the six that follow some random results."""
+    """An ask and a tell of each method, in memory: the mean of the four that follow some random results."""
     yield "Method", "5 inputs, 20 results", "50 inputs, 100 results", "Peak"
     for method in list(METHODS)[1:]:
-        costs = [meter.job("jobs:asks", method, *size, 6, repeats=1).per(6) for size in ((5, 20), (50, 100))]
+        costs = [meter.job("jobs:asks", method, *size, 4, repeats=1).per(4) for size in ((5, 20), (50, 100))]
         yield method, *costs, megabytes(costs[1])
 
 
