@@ -160,10 +160,10 @@ def files(meter):
 
 
 def baselines(meter):
-    """An ask and a tell of each method, in memory: the mean of the six that follow some random results."""
+    """An ask and a tell of each method, in memory: the mean of the four that follow some random results."""
     yield "Method", "5 inputs, 20 results", "50 inputs, 100 results", "Peak"
     for method in list(METHODS)[1:]:
-        costs = [meter.job("jobs:asks", method, *size, 6, repeats=1).per(6) for size in ((5, 20), (50, 100))]
+        costs = [meter.job("jobs:asks", method, *size, 4, repeats=1).per(4) for size in ((5, 20), (50, 100))]
         yield method, *costs, megabytes(costs[1])
 
 
