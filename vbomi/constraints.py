@@ -20,6 +20,7 @@ TYPESET = {"\u2264": "<=", "\u2265": ">=", "=": "==", "\u2212": "-", "\u00d7": "
 COMPARISONS = ("<=", ">=", "==", "<", ">")
 DEEPEST = 50  # brackets
 ROUNDING = 1e-9  # of the terms' size: 0.1 + 0.2 == 0.3 must hold
+NOT_LINEAR = "have the objective return that quantity as an output, or if it is one name, put it in `backticks`"
 CONSTANT = ""  # a sum's key for its constant, which no name can be
 
 Sum = dict[str, float]
@@ -104,8 +105,7 @@ class _Reader:
             if mark == "*" and product.keys() == {CONSTANT}:
                 product, factor = factor, product
             if factor.keys() != {CONSTANT}:
-                advice = "have the objective return that quantity as an output, or put a name with a / in `backticks`"
-                raise UsageError(f"it is not linear; {advice}")
+                raise UsageError(f"it is not linear; {NOT_LINEAR}")
             if mark == "/" and not factor[CONSTANT]:
                 raise UsageError("it divides by 0")
             product = _add({}, product, factor[CONSTANT] if mark == "*" else 1 / factor[CONSTANT])
@@ -123,7 +123,7 @@ class _Reader:
         if not self.take("("):
             return {word: sign}
         if word.lower() != "sum":
-            raise UsageError(f"{word}() is not linear; have the objective return that quantity as an output")
+            raise UsageError(f"{word}() is not linear; {NOT_LINEAR}")
         total: Sum = {}
         for name, weight in self._bracketed().items():
             _add(total, dict.fromkeys(self.elements(name) if name else [name], weight), sign)

@@ -25,14 +25,14 @@ class FailureCallback(SearchCallback):
         self.streak: list[Trial] = []
         self.exception: BaseException | None = None
         self.error: str | None = None  # set when the run was stopped
-        self.has_worked = self._hopeless = False
+        self.has_worked = self._works_now = self._hopeless = False
         self._familiar: set[str] = set()
         for trial in self.search.evaluated():
             self._note(trial)
 
     def on_result(self, trainer: Trainer, trial: Trial, exception: BaseException | None) -> None:
         self._note(trial)
-        self.exception = exception
+        self.exception, self._works_now = exception, self._works_now or trial.error is None
         self._hopeless = sum(not failed.reopened for failed in self.streak) >= self._patience(trial)
         if self._hopeless and not trainer.should_stop:
             self.search.stop("failures")
@@ -55,8 +55,10 @@ class FailureCallback(SearchCallback):
             self.streak.append(trial)
 
     def _patience(self, trial: Trial) -> int:
+        if _cause(trial) == MISUSE and not self._works_now:
+            return 1
         if not self.has_worked:
-            return 1 if _cause(trial) == MISUSE else BEFORE_ANY_SUCCESS
+            return BEFORE_ANY_SUCCESS
         # A whole batch can land in a failing region before the method hears of it.
         least = WITH_A_FAMILIAR_CAUSE if _cause(trial) in self._familiar else WITH_A_NEW_CAUSE
         return max(least, 2 * self.study.batch_size)

@@ -204,3 +204,20 @@ def test_an_inactive_cell_is_empty_and_an_edit_may_switch_it(cli):
     assert cli("tell", "sheet.csv").status == 0
     done = [row[2:] for row in cli("export").out.splitlines() if "done" in row]
     assert sorted(done) == ["done,1.0,a,4", "done,2.0,b,", "done,3.0,b,"]
+
+
+@pytest.mark.parametrize(("formats", "status"), [(["0.0%", "General"], 2), (["0.0%", "0%"], 0), (['0.0"%"', "0"], 0)])
+def test_a_percentage_among_plain_numbers_is_refused(cli, formats, status):
+    book = openpyxl.Workbook()
+    for row in ["x", "value"], [1, 0.961], [2, 0.5]:
+        book.active.append(row)
+    book.active["B2"].number_format, book.active["B3"].number_format = formats
+    book.save("sheet.xlsx")
+    told = cli("tell", "sheet.xlsx", config="space: {x: [0, 5]}")
+    assert (told.status, "96.1%" in told.err) == (status, bool(status))
+
+
+def test_a_mended_row_names_the_trial_that_it_may_correct(cli):
+    for rows, noted in ("1,62.5\n2,7", False), ("1,62.5\n2,7\n2,8", False), ("1,52.5\n2,7\n2,8", True):
+        Path("old.csv").write_text(f"x,value\n{rows}\n")
+        assert ("settings of trial 0." in cli("tell", "old.csv", config="space: {x: [0, 5]}").out) == noted

@@ -180,3 +180,8 @@ def test_a_batched_objective_gets_none_for_an_inactive_parameter():
     space = {"kind": vbomi.Choice(["a", "b"]), "lag": vbomi.Integer(3, 3, when={"kind": "a"})}
     result = vbomi.minimize(lambda p: [lag or 0 for lag in p["lag"]], space, batched=True, batch_size=2, progress=False)
     assert sorted(trial.value for trial in result.study.trials) == [0, 3]
+
+
+def test_a_misspelt_placeholder_stops_the_run_at_once():
+    with pytest.raises(vbomi.ObjectiveError, match=r"first evaluation failed.*did you mean \{amp\}"):
+        vbomi.minimize(vbomi.Command(["echo", "--amp={ampl}"]), {"amp": (0, 1)}, 9, progress=False)

@@ -117,7 +117,7 @@ def test_a_sheet_has_a_column_for_each_needed_output_and_keeps_any_others(cli):
     filled = [row.removesuffix(",") + result for row, result in zip(rows, results, strict=True)]
     Path("sheet.csv").write_text("\n".join(["ID,x,Cost,Purity,remark", *filled]))
     said = cli("tell", "sheet.csv").out
-    assert "Rows [4] wait" in said
+    assert "or 'failed': row 4." in said
     assert "Best value: 2 (trial 1), with purity = 96" in said
     trials = Study(SPACE, directory="run").trials
     assert [trial.state for trial in trials] == ["done", "done", "pending", "failed"]

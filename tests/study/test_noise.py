@@ -65,3 +65,10 @@ def test_one_ask_nearly_repeats_the_best_point_and_no_other_does():
     points = np.array([trial.params for trial in study.trials])
     close = np.argwhere(np.tril(np.abs(points[:, None] - points).max(2) < 1e-6, -1))
     assert close.tolist() == [[40, np.argmin([trial.value for trial in study.trials[:40]])]]
+
+
+def test_a_score_that_moves_in_steps_is_not_taken_for_noise():
+    study = vbomi.Study([(0, 1)])
+    for x in np.linspace(0, 1, 35):
+        study.add([x], round(20 * (x - 0.4) ** 2 + 0.6 * np.sin(977 * x**2)))
+    assert study.recommendation().noise == 0

@@ -1,5 +1,6 @@
 """A program as an objective."""
 
+import difflib
 import itertools
 import json
 import os
@@ -9,7 +10,7 @@ import shutil
 import stat
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from vbomi.oracles.processes import cause_of
 from vbomi.study.outcome import strict_json
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+ARGUMENT = re.compile(rf"(?:-*[\w.-]+=)?{PLACEHOLDER.pattern}")  # {rate} or --rate={rate}
 KEPT_OUTPUT, KEPT_ERRORS = "stdout.txt", "stderr.txt"
 
 
@@ -80,6 +82,7 @@ class Command:
 
     def _run(self, params: Any, own: Path) -> Any:
         texts = self._substitutions(params, own)
+        self._check_spelling(texts.keys())
 
         def filled(text: str) -> str:  # in one pass, so that braces within a value stay as they are
             return PLACEHOLDER.sub(lambda found: texts.get(found[1], found[0]), text)
@@ -110,6 +113,13 @@ class Command:
         if self._shares_result:
             shutil.move(result, own / result.name)
         return _parsed(text, result.name)
+
+    def _check_spelling(self, names: Set[str]) -> None:
+        """Other braces stay as they are, but a whole word that is nearly an unused parameter is a slip."""
+        for name in {found[1] for word in self.words if (found := ARGUMENT.fullmatch(word))} - names:
+            text = "".join([*self.words, *(template for template, _ in self.templates.values())])
+            if meant := difflib.get_close_matches(name, names - {*PLACEHOLDER.findall(text)}, 1, cutoff=0.8):
+                raise UsageError(f"command: {{{name}}} is not a parameter; did you mean {{{meant[0]}}}?")
 
     def _substitutions(self, params: Any, own: Path) -> dict[str, str]:
         if isinstance(params, np.ndarray):
@@ -144,7 +154,7 @@ def _without(inactive: Sequence[str], words: list[str]) -> list[str]:
     """An inactive parameter takes its option with it, whether that is `--rate={rate}` or `--rate {rate}`."""
     kept: list[str] = []
     for word in words:
-        if not re.fullmatch(r"(?:-*[\w.-]+=)?\{[^{}]+\}", word) or PLACEHOLDER.findall(word)[0] not in inactive:
+        if not (found := ARGUMENT.fullmatch(word)) or found[1] not in inactive:
             kept.append(word)
         elif word.startswith("{") and kept and re.fullmatch(r"--?[^\W\d][\w.-]*", kept[-1]):
             kept.pop()

@@ -101,7 +101,9 @@ class Integer(Real):
 
     def _scalar(self, value: Any) -> int:
         number = super()._scalar(value)
-        if not number.is_integer() or abs(number) >= LARGEST_INTEGER:
+        if not number.is_integer():
+            raise UsageError(f"expected a whole number, got {value!r}; a real with step 1 would also take fractions")
+        if abs(number) >= LARGEST_INTEGER:
             raise UsageError(f"expected a whole number below 2**53, got {value!r}")
         return int(number)
 

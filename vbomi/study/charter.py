@@ -106,7 +106,8 @@ def check_same(charter: Event, space: Space, terms: Terms, directory: object) ->
             raise another_study(directory, key, charter[key], given)
     stored, declared = kinds(charter["space"]), kinds(space.describe())
     if stored != declared:
-        raise another_study(directory, "space", sorted(stored - declared), sorted(declared - stored))
+        only, lacking = (", ".join(sorted(names)) for names in (stored - declared, declared - stored))
+        raise another_study(directory, "space", only or "fewer parameters", lacking or "a space without that")
 
 
 def names_its_output(charter: Event, terms: Terms) -> bool:
@@ -118,7 +119,7 @@ def names_its_output(charter: Event, terms: Terms) -> bool:
 def another_study(directory: object, key: str, stored: object, given: object) -> UsageError:
     return UsageError(
         f"{key}: the study in {directory} has {stored!s:.200}, not {given!s:.200}; choose a new directory, "
-        f"and to build on these results add warm_start: {directory}"
+        f"and to build on these results add warm_start: {directory} (or, to start afresh, delete it)"
     )
 
 

@@ -44,8 +44,7 @@ class ResultColumns:
         Unless they are to be replaced, the trial's own results stand for cells that only round them, and for the
         cells that the goal does not need.
         """
-        state = "" if self._state is None else folded(str(row.cells[self._state]))
-        if state == "retracted":
+        if (state := self._state_of(row)) == "retracted":
             return None
         held = {} if trial is None else self.goal.numbers(trial)
         found = {name: self._read(row, name, held.get(name), replace) for name in self._needed}
@@ -65,8 +64,13 @@ class ResultColumns:
         return Outcome(value, outputs={name: one for name, one in outputs.items() if name != VALUE or value is None})
 
     def is_begun(self, row: Row) -> bool:
-        """Whether it has some of the needed results."""
-        return any(not is_blank(row.cells[place]) for place in chain(*self._needed.values()))
+        """Whether it has some of the needed results, and is not marked as retracted."""
+        return self._state_of(row) != "retracted" and any(
+            not is_blank(row.cells[place]) for place in chain(*self._needed.values())
+        )
+
+    def _state_of(self, row: Row) -> str:
+        return "" if self._state is None else folded(str(row.cells[self._state]))
 
     def _places(self, name: str, lone: bool, value: str) -> list[int]:
         if lone and (name == VALUE or value != VALUE):
@@ -84,7 +88,8 @@ class ResultColumns:
     def _output(self, cell: Cell) -> Any:
         with suppress(UsageError):  # an ambiguous number stays as it was typed
             if (number := self.table.number(cell)) is not None:
-                return strict_json(float(number))
+                whole = number == number.to_integral_value() and abs(number) < 2**53
+                return int(number) if whole else strict_json(float(number))
         return str(cell).strip()
 
 

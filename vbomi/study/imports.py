@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,7 +18,10 @@ from vbomi.study.study import Study, adding, supplementing, telling
 from vbomi.study.trial import Trial
 
 Results = list[tuple[Stored, Outcome]]
+MOST_LISTED = 20
 PLAIN = Goal("minimize")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -64,7 +68,9 @@ def tell_table(study: Study, path: Path, replace: bool = False) -> Receipt:
             receipt.known = len(seen) - receipt.told
             if begun and len(study.goal.names) > 1:
                 needed = ", ".join(study.goal.names)
-                receipt.notes.append(f"Rows {begun!s:.100} wait until they have all of {needed:.200}, or 'failed'.")
+                receipt.notes.append(
+                    f"Not recorded, until each has all of {needed:.200} or 'failed': row {_listed(begun)}."
+                )
             events += _additions(study, new, receipt)
     return receipt
 
@@ -82,11 +88,15 @@ def read_results(source: Path, space: Space, value: str = VALUE, goal: Goal = PL
     with located(str(source)):
         if source.is_dir() or source.name == FILE_NAME:
             return _run_results(source if source.is_dir() else source.parent, space, goal)
-        sheet, results = Sheet(source, space, goal, value), []
+        sheet, results, begun = Sheet(source, space, goal, value), [], []
         for row in sheet.rows:
             with located(f"row {row.number}"):
                 if (outcome := sheet.results.outcome(row, partly=True)) is not None:
                     results.append((sheet.params(row), outcome))
+                elif goal.several and sheet.results.is_begun(row):
+                    begun.append(row.number)
+        if begun:
+            log.warning(f"{source}: left out, until each has every objective: row {_listed(begun)}.")
         return results
 
 
@@ -126,11 +136,26 @@ def _additions(study: Study, results: Results, receipt: Receipt) -> list[Event]:
         else:
             events.append({**adding(stored, outcome), "source": source})
     receipt.added, receipt.known = len(events), receipt.known + len(results) - len(events)
+    receipt.notes += _correction_notes(study, events, unmatched)
     if outside := sum(not study.space.contains(event["params"]) for event in events):
         receipt.notes.append(
             f"{outside} of the new rows lie outside the space: they inform the model, but cannot be best."
         )
     return supplements + events
+
+
+def _correction_notes(study: Study, events: list[Event], unmatched: dict[str, list[Trial]]) -> list[str]:
+    """A row that was mended in its file comes as a new result, and the file no longer holds the old one."""
+    if not (study.ledger.imported and (new := {json.dumps(event["params"], sort_keys=True) for event in events})):
+        return []
+    absent = (trial for source, trials in study.ledger.imported.items() for trial in unmatched.get(source, trials))
+    if not (ids := [t.id for t in absent if t.finished and json.dumps(t.stored, sort_keys=True) in new]):
+        return []
+    return [f"New rows repeat the settings of trial {_listed(ids)}. If they are corrections, `vbomi retract` those."]
+
+
+def _listed(numbers: list[int]) -> str:
+    return ", ".join(map(str, numbers[:MOST_LISTED])) + ", ..." * (len(numbers) > MOST_LISTED)
 
 
 def _is_same(trial: Trial, outcome: Outcome) -> bool:

@@ -79,6 +79,9 @@ def recommend(best: Trial, done: Sequence[Trial], sign: int, twins: Twins) -> Re
         return plain
     trials, distances = _window(best, done, sign)
     excess = sign * (_values(trials) - _values([best]))
+    # A score that moves in steps, such as an accuracy, looks like noise to a GP. A twin will tell.
+    if gap is None and best.space.size is None and len(np.unique(excess)) < len(excess):
+        return plain
     if not 0 < (scale := np.abs(excess).max()) < np.inf:
         return plain
     with one_thread():

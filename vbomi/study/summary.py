@@ -12,6 +12,7 @@ from vbomi.study.trial import Trial
 MOST_LINES = 30  # of parameters; best.json has them all
 MOST_IDS = 20
 MOST_TRADE_OFFS = 10
+LONGEST_RECIPE = 200  # characters
 
 
 def summary(study: Study) -> str:
@@ -43,9 +44,15 @@ def _front_lines(study: Study) -> list[str]:
     if not (pareto := study.pareto):
         return ["Pareto front: none yet"]
     shown = [pareto[row] for row in np.unique(np.linspace(0, len(pareto) - 1, MOST_TRADE_OFFS).round().astype(int))]
-    lines = [f"  trial {trial.id}: {_outputs(trial, study.goal.objectives)}" for trial in shown]
+    lines = [f"  trial {trial.id}: {_outputs(trial, study.goal.names):.200}{_recipe(trial)}" for trial in shown]
     rest = [f"  ... and {len(pareto) - len(shown)} more between them"] * (len(pareto) > len(shown))
     return [f"Pareto front: {len(pareto)} trials, with a hypervolume of {study.hypervolume:.6g}", *lines, *rest]
+
+
+def _recipe(trial: Trial) -> str:
+    """Nothing, unless it fits on a line."""
+    text = ", ".join(line.strip() for line in params_lines(trial))
+    return f"\n    from {text}" if len(text) <= LONGEST_RECIPE and "\n" not in text else ""
 
 
 def _outputs(trial: Trial, names: Iterable[str]) -> str:

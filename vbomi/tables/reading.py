@@ -15,7 +15,7 @@ from itertools import islice
 from math import fsum, isclose
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vbomi import limits
 from vbomi.errors import UsageError, hint, located
@@ -24,6 +24,7 @@ from vbomi.tables.cells import Cell, decimal_marks, is_rounding, number_in, ungu
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # rows, which leaves room for titles and notes
 SUMMARY = re.compile(r"((grand )?totals?|sum|average|avg|mean):?")
+LITERALS = re.compile(r'"[^"]*"|\\.')  # of a number format
 STANDARD_INPUT = Path("-")
 
 
@@ -152,10 +153,25 @@ def _sheets(path: Path) -> Iterator[Iterator[Row]]:
             book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # some programs record them wrongly
-                rows = enumerate(sheet.iter_rows(values_only=True), 1)
-                yield iter([Row(number, [*map(_workbook_cell, cells)]) for number, cells in rows])
+                yield iter(_sheet_rows(sheet.iter_rows()))
     except (OSError, zipfile.BadZipFile, KeyError, SyntaxError) as error:
         raise UsageError(f"cannot read this workbook: {error}") from None
+
+
+def _sheet_rows(lines: Iterator[Any]) -> list[Row]:
+    """Typing 96.1% stores 0.961. Among plain numbers that is a trap, so there the cell reads as it is shown."""
+    rows, percentages, plain = [], [], set()
+    for number, cells in enumerate(lines, 1):
+        rows.append(row := Row(number, [_workbook_cell(cell.value) for cell in cells]))
+        for column, cell in enumerate(cells):
+            if not isinstance(row.cells[column], str):
+                if "%" in (style := cell.number_format) and "%" in LITERALS.sub("", style):
+                    percentages.append((row.cells, column))
+                else:
+                    plain.add(column)
+    for cells, column in percentages:
+        cells[column] = f"{float(cells[column]) * 100:g}%" if column in plain else cells[column]
+    return rows
 
 
 def _workbook_cell(value: object) -> Cell:
