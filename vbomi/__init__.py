@@ -45,6 +45,7 @@ __all__ = [
     "maximize",
     "minimize",
 ]
+_OUR_NAMES = {"Categorical": "Choice", "Float": "Real", "Int": "Integer"}  # of what other optimisers call these
 
 
 def __getattr__(name: str) -> Any:
@@ -54,6 +55,8 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module("vbomi.dropins.optuna.sampler").OptunaSampler
     if name == "scipy_method":
         return importlib.import_module("vbomi.dropins.scipy.method").scipy_method
+    if name in _OUR_NAMES:
+        raise AttributeError(f"module 'vbomi' has no attribute {name!r}; use vbomi.{_OUR_NAMES[name]}")
     if name[0].isupper() and name in (framework := importlib.import_module("vbomi.framework")).__all__:
         return getattr(framework, name)
     raise AttributeError(f"module 'vbomi' has no attribute {name!r}")

@@ -1,12 +1,13 @@
 """`minimize`, `maximize` and `bench`."""
 
+import inspect
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Never
 
-from vbomi.errors import located
+from vbomi.errors import UsageError, hint, located
 from vbomi.methods.registry import MethodLike
 from vbomi.options import Options
 from vbomi.result import Result
@@ -17,9 +18,17 @@ from vbomi.validation import validated
 if TYPE_CHECKING:
     from vbomi.comparison.harness import Comparison
 
+# What other optimisers call these keywords.
+OUR_NAMES = {
+    **dict.fromkeys(["n_trials", "n_calls", "n_iter", "max_evals", "maxfev", "maxiter"], "budget"),
+    "n_jobs": "workers",
+    "random_state": "seed",
+}
+
 
 def optimize(
     direction: Direction,
+    /,
     f: Callable[[Any], Any],
     space: SpaceLike,
     budget: int | None = None,
@@ -47,6 +56,7 @@ def optimize(
     logger: Any = None,
     wandb: Mapping[str, Any] | None = None,
     trainer: Mapping[str, Any] | None = None,
+    **unknown: Never,
 ) -> Result:
     """Search `space` for the best value of `f`, calling it at most `budget` times.
 
@@ -62,6 +72,9 @@ def optimize(
     ended and fails, and a failure is tried `retries` more times. A `batched` objective takes all its points at once,
     as an array or, with "torch", a tensor. `callbacks`, `logger` and `trainer` go to the Lightning Trainer.
     """
+    for key in unknown:
+        known = [name for name in inspect.signature(minimize).parameters if name != "unknown"]
+        raise UsageError(f"{key}: unknown keyword of {direction}(); {hint(OUR_NAMES.get(key, key), known)}")
     keywords = {name: value for name, value in locals().items() if name in Options.model_fields and value is not None}
     options = validated(Options, keywords | {"direction": _directions(objective, direction)})
     with located("space"):

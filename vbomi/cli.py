@@ -2,9 +2,11 @@
 
 import argparse
 import difflib
+import importlib.metadata
 import io
 import os
 import re
+import shlex
 import signal
 import sys
 import traceback
@@ -13,16 +15,17 @@ from pathlib import Path
 from typing import Any
 
 from vbomi import commands
-from vbomi.config.schema import Config, load
+from vbomi.config.schema import COPY_NAME, Config, load
 from vbomi.errors import ObjectiveError, StoreError, UsageError, WorkerError, hint
 
-FLAGS = ("--help", "--list", "--pending", "--replace", "--report")  # the options that take no value
+FLAGS = ("--help", "--list", "--pending", "--replace", "--report", "--version")  # the options that take no value
+DEFAULT_CONFIG = Path("tune.yaml")
 OVERRIDES = "Any key of the config can be overridden, as in --budget=500 or --method.name=vbomi."
 COLUMN_ROLES = {
     "minimize": "a result, of which less is better",
     "maximize": "a result, of which more is better",
-    "ignore": "not a parameter, such as another measurement",
-    "keep": "a parameter, though it looks like a label or a constant",
+    "measured": "not a parameter, but kept as a named output, such as another measurement",
+    "keep": "a parameter, though it looks like a label, a constant or a measurement",
     "choices": "a parameter that takes only the values it has had",
 }
 
@@ -50,15 +53,30 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(overrides: list[str], command: Callable[..., int | None], options: list[str], **keywords: Any) -> int | None:
     """Whatever the parser did not know is an override, unless it is nearer to one of the command's `options`."""
-    path = keywords.pop("config", None)
-    keys = [] if path is None else [*Config.model_fields]
+    configured, path = "config" in keywords, keywords.pop("config", None)
+    keys = [*Config.model_fields] if configured else []
     for word in overrides:
         key = re.split("[=.]", word.lstrip("-"))[0]
-        if path is None or (word.startswith("--") and _is_nearer(key, options, keys)):
+        if not configured or (word.startswith("--") and _is_nearer(key, options, keys)):
             raise UsageError(f"{word}: unknown option; {hint(f'--{key}', [f'--{option}' for option in options])}")
+        if path is None and not word.startswith("-"):
+            raise UsageError(f"{word}: {_how_to_name(Path(word), command.__name__)}")
+    if not configured:
+        return command(**keywords)
+    if path is None and not DEFAULT_CONFIG.exists():
+        raise UsageError(f"there is no {DEFAULT_CONFIG} here; name a config with -c FILE, or run `vbomi init`")
     if command is commands.bench:
-        return command(path, overrides, **keywords)
-    return command(**keywords) if path is None else command(load(path, overrides), **keywords)
+        return command(path or DEFAULT_CONFIG, overrides, **keywords)
+    return command(load(path or DEFAULT_CONFIG, overrides), **keywords)
+
+
+def _how_to_name(given: Path, command: str) -> str:
+    """For a config or a run directory that was given with no option before it."""
+    if given.is_dir() and not (given / COPY_NAME).exists():
+        typed = f"vbomi {command} -c FILE --directory={shlex.quote(str(given))}"
+        return f"a study is named by a config that has its space and direction; type `{typed}`"
+    config = given / COPY_NAME if given.is_dir() else given if given.suffix in (".yaml", ".yml") else "FILE"
+    return f"a config goes after -c; type `vbomi {command} -c {shlex.quote(str(config))}`"
 
 
 def _is_nearer(key: str, options: list[str], keys: list[str]) -> bool:
@@ -79,15 +97,24 @@ def _complain(message: str, status: int) -> int:
     return status
 
 
+class _Version(argparse.Action):
+    """Looks the version up only when it is asked for."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        print("vbomi", importlib.metadata.version("vbomi"))
+        parser.exit()
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("vbomi", description="Find the best settings of an expensive black box.")
+    parser.add_argument("--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="show the version")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def add(command: Callable[..., int | None], configured: bool = True) -> argparse.ArgumentParser:
         about, epilog = command.__doc__, OVERRIDES if configured else None
         sub = subparsers.add_parser(command.__name__, help=about, description=about, epilog=epilog, allow_abbrev=False)
         if configured:
-            sub.add_argument("-c", "--config", type=Path, required=True, help="the YAML file")
+            sub.add_argument("-c", "--config", type=Path, help=f"the YAML file (default: {DEFAULT_CONFIG})")
         sub.set_defaults(command=command)
         return sub
 
@@ -128,4 +155,7 @@ def _describe_init(init: argparse.ArgumentParser) -> None:
     which.add_argument("--from", type=Path, dest="source", metavar="TABLE", help="a .csv, .tsv or .xlsx of old results")
     columns = init.add_argument_group("columns of the table", "Each of these may be given several times.")
     for role, about in COLUMN_ROLES.items():
-        columns.add_argument(f"--{role}", action="append", default=[], metavar="COLUMN", help=about)
+        names = [f"--{role}", *["--ignore"] * (role == "measured")]
+        columns.add_argument(*names, action="append", default=[], metavar="COLUMN", help=about)
+    about = "a linear limit, such as 'Purity (%%) >= 95'; a column that it limits alone is taken as measured"
+    columns.add_argument("--constraint", action="append", default=[], metavar="TEXT", help=about)

@@ -16,12 +16,20 @@ from vbomi.study.summary import summary
 from vbomi.tables.writing import Rows, check_writable, write_csv, write_table
 
 
-def init(path: Path | None, preset: str | None, source: Path | None, listing: bool, **columns: list[str]) -> None:
+def init(
+    path: Path | None,
+    preset: str | None,
+    source: Path | None,
+    listing: bool,
+    constraint: list[str],
+    **columns: list[str],
+) -> None:
     """Write a config to start from: an example with its objective, a preset, or one worked out from old results."""
     from vbomi.starter import inferred, writing
 
-    if source is None and (role := next((role for role, names in columns.items() if names), None)):
-        raise UsageError(f"--{role} names a column of a table; give the table with --from")
+    given = [option for option, words in {**columns, "constraint": constraint}.items() if words]
+    if source is None and given:
+        raise UsageError(f"--{given[0]} names a column of a table; give the table with --from")
     if listing:
         print(shipped.listing())
         return
@@ -30,7 +38,7 @@ def init(path: Path | None, preset: str | None, source: Path | None, listing: bo
     writing.check_new(path := path or Path(f"{Path(preset or 'tune').stem}.yaml"))
     beside, notes = dict[str, str](), list[str]()
     if source is not None:
-        config, notes = inferred.infer(source, inferred.Columns(**columns), path)
+        config, notes = inferred.infer(source, inferred.Columns(**columns), path, constraint)
     elif preset is None:
         config, beside = shipped.example()
     command = "ask -n 8" if source else "bench" if "\ntasks:" in config else "fit"
@@ -74,10 +82,11 @@ def ask(config: Config, count: int | None, pending: bool, output: Path | None) -
         earlier, trials = study.pending, study.ask(count)
         study.replay.save()
         if earlier:
-            _say(f"{len(earlier)} earlier trials still await results. `vbomi ask --pending` gives them all again.")
+            waiting = "trial still awaits its result" if len(earlier) == 1 else "trials still await results"
+            _say(f"{len(earlier)} earlier {waiting}. `vbomi ask --pending` gives all that are pending again.")
         if len(trials) < (study.batch_size if count is None else count):
             _say("The space is exhausted: every point has been asked for.")
-    _write(output, exports.sheet_rows(study, trials))
+    _write(output, exports.sheet_rows(study, trials), for_excel=True)
 
 
 def tell(config: Config, file: Path, replace: bool) -> None:
@@ -89,7 +98,7 @@ def tell(config: Config, file: Path, replace: bool) -> None:
         "recorded": receipt.told,
         "added": receipt.added,
         "known already": receipt.known,
-        "empty": receipt.awaited,
+        "awaiting results": receipt.awaited,
     }
     tally = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
     print(f"Rows: {tally or 'none'}", *receipt.notes, summary(study), sep="\n")
@@ -160,11 +169,11 @@ def _check_output(config: Config, output: Path | None) -> None:
             raise UsageError(f"{output} exists already; remove it, or choose another name")
 
 
-def _write(output: Path | None, rows: Rows) -> None:
+def _write(output: Path | None, rows: Rows, for_excel: bool = False) -> None:
     if output is None:
         write_csv(sys.stdout, rows)
     else:
-        write_table(output, rows)
+        write_table(output, rows, for_excel)
 
 
 def _say(*lines: str) -> None:

@@ -24,18 +24,18 @@ run,date,solvent,heat,loading,time,stirred,vial,yield,notes
 """
 SPACE = {
     "solvent": {"choices": ["DMAc", "NO", "p-Xylene"]},
-    "heat": {"low": 60, "high": 120, "integer": True, "step": 5},
+    "heat": {"low": 60, "high": 120, "step": 5},
     "loading": {"low": 0.001, "high": 0.1, "log": True},
     "time": {"low": 0.75, "high": 4.4},
     "stirred": {"choices": [False, True]},
 }
 
 
-def inferred(table=None, name="old.csv", result="yield", **roles):
+def inferred(table=None, name="old.csv", result="yield", constraints=(), **roles):
     if table is not None:
         Path(name).write_text(table, encoding="utf-8", newline="")
-    columns = Columns(**{"minimize": [], "maximize": [result], "ignore": [], "keep": [], "choices": [], **roles})
-    text, notes = infer(Path(name), columns, Path("tune.yaml"))
+    columns = Columns(**{"minimize": [], "maximize": [result], "measured": [], "keep": [], "choices": [], **roles})
+    text, notes = infer(Path(name), columns, Path("tune.yaml"), constraints)
     return yaml.parse(text), "\n".join(notes)
 
 
@@ -70,7 +70,7 @@ def test_a_workbook():
 
 
 def test_the_user_has_the_last_word_on_a_column():
-    space = inferred(TABLE, ignore=["time"], keep=["vial"], choices=["heat"])[0]["space"]
+    space = inferred(TABLE, measured=["time"], keep=["vial"], choices=["heat"])[0]["space"]
     assert "time" not in space
     assert (space["vial"]["low"], space["heat"]) == (5, {"choices": [60, 80, 85, 100, 120]})
 
@@ -95,6 +95,74 @@ def test_a_studys_own_export(cli, result, other, best):
     assert yaml.read(Path("tune.yaml"))["space"] == {"a": {"low": 0.5, "high": 2.5}}
     assert cli("ask").err == "Imported 3 earlier results.\n"
     assert best in cli("status").out
+
+
+BLENDS = """\
+Operator,Water (%),Ethanol (%),Oil (%),Temp (°C),Yield (%),Purity (%)
+Ana,50,30,20,40,41.2,96.5
+Ana,60,30,10,60,38,95.1
+Ben,30,50,20,60,62.5,94.2
+Ana,40,45,15,70,failed,
+Ben,70,25,5,50,70.4,
+"""
+MIXTURE = "`Water (%)` + `Ethanol (%)` + `Oil (%)` == 100"
+
+
+def test_a_mixture_with_a_limit_on_purity(cli):
+    Path("old.csv").write_text(BLENDS, encoding="utf-8")
+    out = cli("init", "--from=old.csv", "--maximize=Yield (%)", "--constraint", "purity (%) >= 95").out
+    assert "Made parameters of 'Operator', 'Water (%)', 'Ethanol (%)', 'Oil (%)', 'Temp (°C)'." in out
+    assert MIXTURE in out
+    assert yaml.read(Path("tune.yaml"))["constraints"] == ["`Purity (%)` >= 95", MIXTURE]
+    header, asked = csv.reader(cli("ask", "-n", 1).out.splitlines())
+    assert sum(map(float, asked[2:5])) == 100
+    assert "41.2 (trial 0)" in cli("status").out
+    write_table(Path("told.csv"), [header, [asked[0], "Ana", 50.2, 29.8, 20, 45.5, 80, 97]])
+    assert "80 (trial 5)" in cli("tell", "told.csv").out
+
+
+@pytest.mark.parametrize(
+    ("constraint", "roles", "is_parameter"),
+    [
+        ("40 <= Temp (°C) <= 65", {}, False),
+        ("`temp (°C)` <= 65", {"keep": ["Temp (°C)"]}, True),
+        ("Temp (°C) + 2*Oil (%) <= 100", {}, True),
+        ("Temp (°C) - Purity (%) <= 0", {"measured": ["Temp (°C)", "Purity (%)"]}, False),
+    ],
+)
+def test_which_constrained_columns_are_parameters(constraint, roles, is_parameter):
+    fields, _ = inferred(BLENDS, result="Yield (%)", constraints=[constraint, "Purity (%) > 9", MIXTURE], **roles)
+    assert ("Temp (°C)" in fields["space"], fields["constraints"][2:]) == (is_parameter, [MIXTURE])
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("9,0.1,0.2,0.7 8,0.3,0.3,0.4 5,0.15,0.8,0.05", ["b + c + d == 1"]),
+        ("2,98,0.5,0.5 4,96,0.3,0.7 8,92,0.1,0.9 16,84,0,1", ["a + b == 100", "c + d == 1"]),
+        ("5,90,1,1 15,80,1,2 20,75,2,5 40,55,3,1", ["a + b == 95"]),
+        ("1,6,1,1 2,5,1,2 3,4,2,5", None),
+        ("50,50,1,1 40,60,1,2 30,69,2,5", None),
+    ],
+)
+def test_mixtures(rows, expected):
+    assert inferred("a,b,c,d,yield\n" + "".join(f"{row},1\n" for row in rows.split()))[0].get("constraints") == expected
+
+
+def test_the_commented_constraint_names_a_real_column_and_works(cli):
+    Path("old.csv").write_text("a,Purity (%),Who,yield\n1,91,Ana,7\n2,95,Ben,6\n4,99,Ana,5\n")
+    cli("init", "--from=old.csv", "--maximize=yield", "--measured=Purity (%)", "--ignore=Who")
+    config = Path("tune.yaml").read_text().replace("# constraints", "constraints")
+    assert yaml.parse(config)["constraints"] == ["`Purity (%)` >= 95"]
+    assert cli("ask", "-n", 1, "--method=random", config=config).out.startswith("id,a,yield,Purity (%)\n")
+
+
+def test_only_a_count_is_an_integer():
+    space = inferred("n_estimators,Hidden layers,grams,yield\n10,1,5,1\n25,3,9,2\n")[0]["space"]
+    assert [name for name, definition in space.items() if definition.get("integer")] == [
+        "n_estimators",
+        "Hidden layers",
+    ]
 
 
 def test_a_column_with_a_reserved_name_is_not_dropped_in_silence():
@@ -130,7 +198,10 @@ def test_choices(cells, expected, note):
         ("", "", ["--maximize=solvent"], "row 2: column solvent: expected a number"),
         ("", "", ["--maximize=yield", "--ignore=colour"], "there is no column 'colour'"),
         (",85,", ",about 85,", ["--maximize=yield"], "column heat: row 4 has 'about 85' among numbers"),
-        (",85,", ",,", ["--maximize=yield"], "column heat: row 4 is empty"),
+        (",85,", ",,", ["--maximize=yield"], "column heat: row 4 is empty; if the column was measured, name it"),
+        ("", "", ["--maximize=yield", "--constraint=purity >= 95"], "--constraint: there is no column 'purity'"),
+        ("", "", ["--maximize=yield", "--constraint=heat * time < 9"], "it is not linear"),
+        ("", "", ["--maximize=yield", "--constraint=heat + yield < 9"], "on parameters or on outputs, not on both"),
         ("time", "heat", ["--maximize=yield"], "2 columns are called 'heat'"),
         (TABLE, 'a,yield\n"1,200",1\n900,2\n', ["--maximize=yield"], "row 2: '1,200' could be 1200 or 1.200"),
         (TABLE, "a,yield\n1,2\n3,\n", ["--maximize=yield"], "two or more rows with a result"),
@@ -162,10 +233,10 @@ def test_headings_and_cells_stay_text(words):
 @pytest.mark.parametrize(
     ("numbers", "expected"),
     [
-        ([1, 2, 5, 8], {"low": 1, "high": 8, "integer": True}),
-        ([90, 105, 120], {"low": 90, "high": 120, "integer": True}),
-        ([3, 7, 11, 41], {"low": 3, "high": 41, "integer": True}),
-        ([10, 30, 100, 1000], {"low": 10, "high": 1000, "integer": True, "log": True}),
+        ([1, 2, 5, 8], {"low": 1, "high": 8, "step": 1}),
+        ([90, 105, 120], {"low": 90, "high": 120, "step": 1}),
+        ([3, 7, 11, 41], {"low": 3, "high": 41, "step": 1}),
+        ([10, 30, 100, 1000], {"low": 10, "high": 1000, "step": 1, "log": True}),
         ([16, 32, 64, 256], {"choices": [16, 32, 64, 256]}),
         ([-1, -0.5, 0.25, 1], {"low": -1, "high": 1, "step": 0.25}),
         ([0.1, 0.2, 0.1 * 3, 0.4, 0.1 * 7], {"low": 0.1, "high": 0.1 * 7, "step": 0.1}),

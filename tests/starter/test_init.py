@@ -66,6 +66,7 @@ def test_two_configs_share_a_folder_and_another_schema_is_kept(cli):
         (["--preset=rovr"], "did you mean 'rover'?"),
         (["--form=old.csv"], "did you mean '--from'?"),
         (["--maximize=yield"], "give the table with --from"),
+        (["--constraint=a < 1"], "give the table with --from"),
         (["--from=absent.csv", "--maximize=yield"], "absent.csv: there is no such file"),
         (["--config=folder"], "must end in .yaml"),
     ],

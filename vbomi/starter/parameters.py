@@ -5,20 +5,24 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
 from vbomi import limits
 from vbomi.errors import UsageError, located
+from vbomi.starter.constraints import mixtures
 from vbomi.starter.ranges import range_of
 from vbomi.tables.columns import numbers_in, texts_in
 from vbomi.tables.reading import Row, Table, folded, is_blank
 
 REMARKS = re.compile(r"notes?|comments?|remarks?|date|timestamp|error|feasible|pareto")
 LABELS = re.compile(r"#|n[or]\.?|((run|trial|sample|experiment|exp|entry|row|index)[ _.]*(id|no\.?|number|name|#)?)")
+COUNTS = re.compile(r"^n_|(\b|_)(num|number|count|batch|depth|layers|units|epochs|steps|cycles|threads|trees)(\b|_)")
 DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([ T].*)?")
 WITH_UNIT = re.compile(r"[$€£]?\s*[-+]?[\d.,]*\d\s*(%|°?[^\W\d]{0,5})")
 PADDED = re.compile(r"0\d+")  # a code, such as 007
 LEAST_ROWS = 6  # in fewer, a real parameter may well count up, or never repeat
+IF_MEASURED = "if the column was measured, name it with --measured"
 
 
 @dataclass
@@ -26,23 +30,33 @@ class Guesses:
     parameters: dict[str, dict[str, Any]] = field(default_factory=dict)  # their definitions, as a config has them
     left_out: dict[str, str] = field(default_factory=dict)  # with the reason
     doubts: list[str] = field(default_factory=list)
+    mixtures: list[tuple[list[str], str]] = field(default_factory=list)  # the parts, and their total
 
 
-def guess(table: Table, rows: list[Row], names: list[str], choices: Collection[str], kept: Collection[str]) -> Guesses:
-    """The columns in `choices` are listed, whatever they hold. Those and the `kept` are never left out."""
-    guesses, gaps = Guesses(), dict[str, list[Row]]()
+def guess(
+    table: Table,
+    rows: list[Row],
+    names: list[str],
+    choices: Collection[str],
+    kept: Collection[str],
+    constrained: Collection[str],
+) -> Guesses:
+    """The columns in `choices` are listed, whatever they hold. Those, `kept` and `constrained` are never left out."""
+    guesses, gaps, amounts = Guesses(), dict[str, list[Row]](), dict[str, list[Decimal]]()
     for name in names:
         place = table.required(name)
         filled = [row for row in rows if not is_blank(row.cells[place])]
         texts = _labels(table, filled, name)
-        insisted = texts and (name in choices or name in kept)
+        insisted = texts and (name in choices or name in kept or name in constrained)
         if not insisted and (reason := _why_not(name, texts, alone=len(names) == 1)):
             guesses.left_out[name] = reason
             continue
         if name in choices or any(map(PADDED.fullmatch, texts)):
             definition = _choices(table, filled, name)
-        elif numbers := numbers_in(table, filled, name, "mend it, or name the column with --choices or --ignore"):
-            definition = range_of(numbers)
+        elif numbers := numbers_in(table, filled, name, f"{IF_MEASURED}; else mend the cell, or use --choices"):
+            definition = range_of(numbers, bool(COUNTS.search(folded(name))), name in constrained)
+            if len(filled) == len(rows) and len(set(numbers)) > 1:
+                amounts[name] = numbers
         else:
             definition = _choices(table, filled, name)
             guesses.doubts += _doubts(name, set(texts))
@@ -54,6 +68,9 @@ def guess(table: Table, rows: list[Row], names: list[str], choices: Collection[s
         if len(filled) < len(rows):
             gaps[name] = filled
     _explain_gaps(table, rows, gaps, guesses)
+    guesses.mixtures = mixtures(amounts)
+    for parts, _ in guesses.mixtures:
+        guesses.parameters |= {name: range_of(amounts[name], constrained=True) for name in parts}
     return guesses
 
 
@@ -122,4 +139,4 @@ def _explain_gaps(table: Table, rows: list[Row], gaps: dict[str, list[Row]], gue
             guesses.left_out[name] = "it is mostly empty"
         else:
             row = rows[active.index(False)]
-            raise UsageError(f"column {name}: row {row.number} is empty; fill it in, or name the column with --ignore")
+            raise UsageError(f"column {name}: row {row.number} is empty; {IF_MEASURED}; else fill the cell in")

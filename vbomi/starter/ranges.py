@@ -14,11 +14,13 @@ LEAST_ODDS = 100  # against values that are all round by chance
 TYPED = Context(prec=12)  # rounds 0.30000000000000004 to what was meant
 
 
-def range_of(numbers: Collection[Decimal]) -> dict[str, Any]:
+def range_of(numbers: Collection[Decimal], counted: bool = False, constrained: bool = False) -> dict[str, Any]:
     """A parameter's definition, as a config has it. It contains all the numbers.
 
+    Only what is `counted` is an integer: an amount that was always whole may yet be weighed out as 50.2.
+
     >>> range_of([*map(Decimal, [20, 35, 40, 110])])
-    {'low': 20, 'high': 110, 'integer': True, 'step': 5}
+    {'low': 20, 'high': 110, 'step': 5}
     """
     levels = sorted({number.normalize(TYPED) for number in numbers})
     whole = all(number == int(number) and abs(number) < 2**53 for number in numbers)
@@ -26,9 +28,12 @@ def range_of(numbers: Collection[Decimal]) -> dict[str, Any]:
     low, high = min(numbers), max(numbers)
     if not whole:
         low, high = min(low, levels[0]), max(high, levels[-1])
-    if whole and len(levels) >= LEAST_LEVELS and all(n > 0 and int(n).bit_count() == 1 for n in numbers):
+    doubling = whole and len(levels) >= LEAST_LEVELS and all(n > 0 and int(n).bit_count() == 1 for n in numbers)
+    if doubling and not constrained:
         return {"choices": sorted({*map(int, numbers)})}  # such as batch sizes
-    definition: dict[str, Any] = {"low": kind(low), "high": kind(high), **({"integer": True} if whole else {})}
+    definition: dict[str, Any] = {"low": kind(low), "high": kind(high)}
+    if whole:
+        definition |= {"integer": True} if counted else {"step": 1}
     if _looks_logarithmic([*map(float, levels)]):
         return definition | {"log": True}
     step = _step(levels)

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -13,6 +14,8 @@ from vbomi.tables.cells import guarded, text_of
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 WORKBOOK_COLUMNS = 16_384
+NARROWEST, WIDEST = 10, 50  # characters in a workbook's column
+MEASURED_ROWS = 100  # settle the widths, which must be written before any row
 _UNSAFE_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)")
 # Quotes keep leading spaces, and keep a spreadsheet that splits on semicolons from finding a formula.
 _UNSAFE_BARE = re.compile(r"^ |[;\t\r]")
@@ -40,13 +43,18 @@ def check_writable(path: Path, width: int) -> None:
         raise UsageError(f"{path}: there is no folder {path.parent}")
 
 
-def write_table(path: Path, rows: Rows) -> None:
-    suffix = path.suffix.lower()
+def write_table(path: Path, rows: Rows, for_excel: bool = False) -> None:
+    """`for_excel` puts a byte-order mark before text that is not ASCII, which Excel would otherwise garble."""
+    suffix, encoding = path.suffix.lower(), "utf-8"
+    if for_excel:
+        rows = list(rows)
+        if not all(_is_number(cell) or text_of(cell).isascii() for cell in chain(*rows)):
+            encoding = "utf-8-sig"
     with replacing(path) as draft:
         if suffix == ".xlsx":
             _write_workbook(draft, rows)
         else:
-            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            with draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
                 write_csv(file, rows, "\t" if suffix == ".tsv" else ",")
 
 
@@ -65,18 +73,26 @@ def write_csv(file: TextIO, rows: Rows, separator: str = ",") -> None:
 def _write_workbook(path: Path, rows: Rows) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet("trials")
     sheet.freeze_panes = "A2"
+    top = list(islice(rows := iter(rows), MEASURED_ROWS))
+    for number, column in enumerate(zip_longest(*top, fillvalue=""), 1):
+        longest = max(0 if _is_number(cell) else len(text_of(cell)) for cell in column)
+        sheet.column_dimensions[get_column_letter(number)].width = min(max(longest, NARROWEST), WIDEST) + 2
 
-    def text_cell(text: str) -> Any:
+    def text_cell(text: str, bold: bool) -> Any:
         cell = WriteOnlyCell(sheet, _UNSAFE_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
         cell.data_type, cell.quotePrefix = "s", True
+        if bold:
+            cell.font = Font(name=cell.font.name, size=cell.font.size, bold=True)
         return cell if text else None
 
-    for row in rows:
-        sheet.append([cell if _is_number(cell) else text_cell(text_of(cell)) for cell in row])
+    for place, row in enumerate(chain(top, rows)):
+        sheet.append([cell if _is_number(cell) else text_cell(text_of(cell), bold=place == 0) for cell in row])
     book.save(path)
 
 

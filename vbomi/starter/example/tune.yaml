@@ -15,6 +15,7 @@ seed: 0
 # constraints: ["layers + 10*dropout <= 9"]    # on parameters, or on named outputs
 # workers: 4              # evaluate several points at once
 # timeout: 600            # seconds for one evaluation
+# retries: 2              # more attempts at an evaluation that fails
 # warm_start: old.csv     # earlier results: a column for each parameter, and one called value
 # directory: runs/first   # a new objective, or a new set of parameters, needs a new directory
 # wandb: {project: tuning}
