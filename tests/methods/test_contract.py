@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 import torch
+from driving import drive
 
 import vbomi
 from vbomi.methods.registry import METHODS, settings_of
@@ -43,13 +44,6 @@ every_form, every_default = over({"auto": "auto", **DEFAULTS, **PAPER_FORMS, **B
 
 def bowl(x):
     return float(((x - OPTIMUM) ** 2).sum())
-
-
-def drive(study, f, evaluations, batch=1):
-    for _ in range(evaluations // batch):
-        for trial in study.ask(batch):
-            study.tell(trial, f(trial.params))
-    return study
 
 
 def points(study):

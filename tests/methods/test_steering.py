@@ -2,19 +2,13 @@
 
 import numpy as np
 import pytest
+from driving import drive
 
 import vbomi
 from vbomi import Choice, Integer, Real, Study
 
 both = pytest.mark.parametrize(("method", "batch"), [("grape", 1), ("vbomi", 8)])
 COST, TWO = {"cost": "minimize"}, {"near": "minimize", "far": "minimize"}
-
-
-def drive(study, f, evaluations, batch=1):
-    for _ in range(evaluations // batch):
-        for trial in study.ask(batch):
-            study.tell(trial, f(trial.params))
-    return study
 
 
 def ball(x):

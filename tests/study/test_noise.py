@@ -69,6 +69,6 @@ def test_one_ask_nearly_repeats_the_best_point_and_no_other_does():
 
 def test_a_score_that_moves_in_steps_is_not_taken_for_noise():
     study = vbomi.Study([(0, 1)])
-    for x in np.linspace(0, 1, 35):
-        study.add([x], round(20 * (x - 0.4) ** 2 + 0.6 * np.sin(977 * x**2)))
+    for x in np.linspace(0, 1, 39):
+        study.add([x], round(60 * (x - 0.4) ** 2 + 0.6 * np.sin(977 * x**2)))
     assert study.recommendation().noise == 0

@@ -7,18 +7,12 @@ from contextlib import closing
 import numpy as np
 import pytest
 import torch
+from driving import drive
 
 import vbomi
 from vbomi import Choice, Integer, Pool, Real, Study, UsageError
 
 LINE = [(0, 1)]
-
-
-def drive(study, f, count):
-    for _ in range(count):
-        (trial,) = study.ask(1)
-        study.tell(trial, f(trial.params))
-    return study
 
 
 def test_numbers_of_any_library_are_taken_and_stored_as_strict_json():
