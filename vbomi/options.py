@@ -95,7 +95,7 @@ class Start:
         receipt = imports.add_results(study, self.results)
         for params in self.points:
             study.enqueue(params)
-        imported = [f"Imported {receipt.added} earlier results."] * bool(receipt.added)
+        imported = [f"Imported {receipt.added} earlier result{'s' * (receipt.added > 1)}."] * bool(receipt.added)
         return [*(f"Changed {change}." for change in study.changes), *imported, *receipt.notes]
 
 

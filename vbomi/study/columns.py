@@ -95,7 +95,7 @@ class ResultColumns:
 
 def read_outcome(table: Table, row: Row, column: int, known: float | None = None) -> Outcome | None:
     cell = row.cells[column]
-    if is_blank(cell):
+    if folded(str(cell)) in ("", "n/a"):
         return None
     if (truth := TRUTHS.get(folded(str(cell)))) is not None:
         return Outcome(truth)

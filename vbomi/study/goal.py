@@ -98,7 +98,8 @@ class Goal:
             else result.value
             for result in results
         ]
-        return np.array(rows, dtype=float).reshape(-1, len(self.signs)) * self.signs
+        losses: Array = np.array(rows, dtype=float).reshape(-1, len(self.signs)) * self.signs
+        return losses
 
     def violations(self, results: Sequence[Judged]) -> Array:
         """(n, constraints), above 0 where one is broken; NaN where it was not measured."""
