@@ -93,7 +93,7 @@ def marked_up():
 
 def workers():
     study = vbomi.Study([(0, 1)], method="random", seed=0)
-    for trial, ran in zip(study.ask(4), [(100, 130), (100, 110), (110, 120), (130, 140)], strict=True):
+    for trial, ran in zip(study.ask(4, origin="fit"), [(100, 130), (100, 110), (110, 120), (130, 140)], strict=True):
         study.tell(trial, Outcome(1.0, ran=ran))
     return study
 

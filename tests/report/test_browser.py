@@ -49,6 +49,15 @@ def test_every_figure_is_drawn_and_none_can_be_uploaded(tab):
     assert buttons == {"Download plot as a PNG", "Zoom", "Pan", "Reset axes"}
 
 
+def test_the_toolbar_shows_only_on_hover_and_covers_nothing(tab):
+    plot, toolbar = tab.locator("#pareto .plot"), tab.locator("#pareto .modebar")
+    for pointed_at, opacity in (plot, "1"), (tab.locator("h1"), "0"):
+        pointed_at.hover(force=True)
+        assert toolbar.evaluate("toolbar => getComputedStyle(toolbar).opacity") == opacity
+    box = tab.locator("#pareto .modebar-btn").first.bounding_box()
+    assert box["y"] + box["height"] <= plot.bounding_box()["y"]
+
+
 def test_markup_stays_text(tab, markup):
     assert tab.locator("main :is(b, i, u, s, q, img, text a, text tspan), header :is(i, u, q)").count() == 0
     assert set(texts(tab, "#slices .xtitle")) == set(markup)
@@ -78,5 +87,8 @@ def test_the_table_sorts_and_filters(tab, study):
 
 def test_the_page_fits_a_phone(tab):
     tab.set_viewport_size({"width": 360, "height": 700})
-    tab.wait_for_function("() => document.querySelector('#pareto svg').clientWidth < 360")
+    scrolling = tab.locator(".scroll").evaluate_all("""boxes => boxes
+        .filter(box => box.scrollWidth > box.clientWidth || box.scrollHeight > box.clientHeight)
+        .map(box => box.closest("section").id)""")
+    assert scrolling == ["parallel", "trials"]
     assert tab.evaluate("document.documentElement.scrollWidth") == 360

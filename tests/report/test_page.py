@@ -9,6 +9,7 @@ import vbomi
 from vbomi.report import page
 from vbomi.report.figures import figures
 from vbomi.report.frame import to_dataframe
+from vbomi.study.outcome import Outcome
 
 
 def words(study):
@@ -100,6 +101,42 @@ def test_failures_are_grouped_by_their_reason():
     assert words(study)["failures"].endswith("Left out: 12 failures, for 12 rarer reasons.")
 
 
+def test_a_failure_shows_its_remarks_whatever_its_capitals():
+    study = vbomi.Study([(0, 1)])
+    study.add([0.5], Outcome(error="it failed", outputs={"remark": "gelled overnight", "run": 4, "note": ""}))
+    study.add([0.5], Outcome(error="it Failed"))
+    assert words(study)["failures"].endswith("trials 2 it Failed trial 0: remark = gelled overnight 0, 1")
+
+
+def test_a_constrained_output_is_drawn_against_its_limits():
+    limits = ["90 <= `purity %` <= 99", "2*`purity %` >= 184", "b - 2*a <= 1"]
+    study = vbomi.Study([(0, 1)], direction={"cost": "minimize"}, constraints=limits)
+    for purity in 95.1, 89, -1e19, 97:
+        study.add([0.5], {"cost": 100 - abs(purity) % 100, "purity %": purity, "a": 3, "b": 1})
+    drawn = figures(study)
+    purity, total = drawn["constraint purity %"], drawn["constraint 2*a - b"]
+    assert set(purity.data[0].y) == {90, 92, 99, None}
+    assert [points(purity, kind) for kind in ("done", "infeasible", "best")] == [[(1, 95.1)], [(2, 89)], [(4, 97)]]
+    assert points(purity, "infeasible", "y2") == [(3, 0)]
+    assert (total.data[0].y[0], points(total, "best")) == (-1, [(4, 5)])
+    seen = words(study)
+    assert all("90 <= purity % <= 99" in seen[part] for part in ("goal", "counts", "constraints"))
+
+
+def test_an_output_that_no_result_has_is_not_drawn():
+    vbomi.Study([(0, 1)], direction={"cost": "minimize"}, directory="run").add([0.5], {"cost": 1})
+    study = vbomi.Study([(0, 1)], constraints=["purity >= 95"], directory="run")
+    assert words(study)["constraints"] == "Constraints No result has the outputs for purity >= 95."
+
+
+def test_each_pick_at_the_end_of_a_range_is_named():
+    study = vbomi.Study({"a": (0, 1), "b": (0, 1)}, direction={"cost": "minimize", "gain": "maximize"})
+    for a in 0, 1:
+        study.add({"a": a, "b": 1}, {"cost": a, "gain": a})
+    ends = "at the lower end for best cost; at the upper end for best gain"
+    assert words(study)["best"].endswith(f"a 0 1 0 to 1; {ends} b 1 1 0 to 1; at the upper end")
+
+
 def test_a_setting_at_the_end_of_its_range_is_pointed_out():
     study = vbomi.Study({"a": (0, 1), "b": vbomi.Real(1e-6, 1, log=True)})
     study.add({"a": 1, "b": 1e-4}, 0)
@@ -111,6 +148,10 @@ def test_the_timeline_packs_evaluations_into_lanes(study_of):
     (bars,) = figures(study)["timeline"].data
     assert sorted(zip(bars.y, bars.base, bars.x, strict=True)) == [(1, 0, 10), (1, 10, 10), (1, 30, 10), (2, 0, 30)]
     assert "2 lanes had work 75% of the time" in words(study)["timeline"]
+
+
+def test_trials_told_by_hand_have_no_timeline(study_of):
+    assert "timeline" not in words(study_of("one trial"))
 
 
 def test_a_long_study_is_thinned_and_says_so():

@@ -10,7 +10,7 @@ from plotly.offline import get_plotlyjs
 from vbomi.report import tables
 from vbomi.report.findings import Findings
 from vbomi.report.sections import sections
-from vbomi.report.words import brief, counted
+from vbomi.report.words import brief, counted, unquoted
 from vbomi.study.study import Study
 from vbomi.tables.writing import replacing
 
@@ -21,7 +21,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(brief=brief, counted=counted)
+_TEMPLATES.filters.update(brief=brief, counted=counted, unquoted=unquoted)
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from vbomi.report.charts import effects, front, parallel, progress, timeline
+from vbomi.report.charts import constraints, effects, front, parallel, progress, timeline
 from vbomi.report.charts.base import Chart
 from vbomi.report.findings import Findings
 from vbomi.report.words import sentences
@@ -18,6 +18,7 @@ class Section(NamedTuple):
 def sections(found: Findings) -> list[Section]:
     """Those that the study has anything for."""
     on_front, shown = len(found.front), int((found.kinds == "on the front").sum())
+    limited, most = len(constraints.constrained(found)), constraints.MOST_CHARTS
     every = [
         Section(
             "pareto",
@@ -29,6 +30,15 @@ def sections(found: Findings) -> list[Section]:
             front.pareto(found),
         ),
         Section("progress", "Progress", "", progress.progress(found)),
+        Section(
+            "constraints",
+            "Constraints",
+            sentences(
+                "Each constrained output against its limit. A trial is infeasible if it misses any constraint.",
+                f"Of {limited:,}, the first {most} are shown." * (limited > most),
+            ),
+            constraints.against_limits(found),
+        ),
         Section(
             "importance",
             "Which parameters matter",
@@ -54,7 +64,7 @@ def sections(found: Findings) -> list[Section]:
         Section(
             "timeline",
             "Worker timeline",
-            "Evaluations that overlapped are in separate lanes. With ask and tell, a bar runs from one to the other.",
+            "Evaluations that overlapped are in separate lanes.",
             timeline.timeline(found),
         ),
     ]

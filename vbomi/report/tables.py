@@ -45,7 +45,7 @@ def best(found: Findings) -> Table | None:
     """A column for each pick, and a row for each of its values, settings and outputs."""
     if not (picks := _picks(found)):
         return None
-    trials = [trial for _, trial in picks]
+    labels, trials = [label for label, _ in picks], [trial for _, trial in picks]
     columns, listed = Columns.of(found.space, trials), found.listed(MOST_SETTINGS)
     rows: list[tuple[str, list[Any], str]] = [("trial", [trial.id for trial in trials], "")]
     for name, way in found.study.goal.objectives.items():
@@ -57,29 +57,26 @@ def best(found: Findings) -> Table | None:
         if isinstance(found.space, Box):
             one = Real(found.space.axes.low[column], found.space.axes.high[column])
         shown = ["inactive" if cell is None else cell for cell in cells]
-        rows.append((columns.names[column], shown, _range(one, cells)))
+        rows.append((columns.names[column], shown, _range(one, cells, labels)))
     outputs, more_outputs = _outputs(found, trials)
     rows += [(name, [trial.outputs.get(name) for trial in trials], "output") for name in outputs]
     return Table(
-        ["", *(label for label, _ in picks), ""],
+        ["", *labels, ""],
         [[Cell.of(name), *(Cell.of(one, LONGEST_TEXT, 8) for one in cells), Cell(said)] for name, cells, said in rows],
         sentences(found.left_out(len(listed), columns), more_outputs),
     )
 
 
 def failures(found: Findings) -> Table | None:
-    """Reasons that differ only in their numbers are one reason. The latest of each stands for the rest."""
+    """Reasons that differ only in their numbers or capitals are one reason. The latest of each stands for the rest."""
     groups = defaultdict[str, list[Trial]](list)
     for trial in found.results:
         if trial.state == "failed":
-            groups[_DETAILS.sub("#", (trial.error or "")[:LONGEST_TEXT])].append(trial)
+            groups[_DETAILS.sub("#", (trial.error or "")[:LONGEST_TEXT].casefold())].append(trial)
     if not groups:
         return None
     ordered = sorted(groups.values(), key=len, reverse=True)
-    rows = [
-        [Cell.of(len(group)), Cell.of(group[-1].error or "none given", LONGEST_TEXT), Cell(_ids(group))]
-        for group in ordered[:MOST_REASONS]
-    ]
+    rows = [[Cell.of(len(group)), Cell(_reason(group)), Cell(_ids(group))] for group in ordered[:MOST_REASONS]]
     rest = ordered[MOST_REASONS:]
     note = f"Left out: {counted(sum(map(len, rest)), 'failure')}, for {counted(len(rest), 'rarer reason')}."
     return Table(["count", "reason", "trials"], rows, note * bool(rest))
@@ -126,19 +123,33 @@ def _outputs(found: Findings, trials: list[Trial]) -> tuple[list[str], str]:
     return ordered[:MOST_OUTPUTS], note * (len(names) > MOST_OUTPUTS)
 
 
-def _range(declared: Real | Choice | None, cells: list[Any]) -> str:
+def _range(declared: Real | Choice | None, cells: list[Any], labels: list[str]) -> str:
+    """With the picks that are at each end of it, unless they all are."""
     if not isinstance(declared, Real):
         return "" if declared is None else f"of {counted(declared.dim, 'choice')}"
     said = f"{brief(declared.low)} to {brief(declared.high)}" + ", log scale" * declared.log
-    if declared.low == declared.high or None in cells:
+    if declared.low == declared.high:
         return said
-    low, high, *picked = (np.log if declared.log else np.asarray)([declared.low, declared.high, *cells])
+    numbers = np.array([declared.low, declared.high, *cells], dtype=float)  # NaN where it is inactive
+    low, high, *picked = np.log(numbers) if declared.log else numbers
     for end, name in (low, "lower"), (high, "upper"):
-        if all(abs(one - end) <= EDGE * (high - low) for one in picked):
-            return f"{said}; at the {name} end"
+        if there := [label for label, one in zip(labels, picked, strict=True) if abs(one - end) <= EDGE * (high - low)]:
+            said += f"; at the {name} end" + f" for {' and '.join(there)}" * (len(there) < len(labels))
     return said
 
 
+def _reason(trials: list[Trial]) -> str:
+    """Below it go the texts among their outputs, such as a sheet's remarks, which often say what went wrong."""
+    remarks = []
+    for trial in sorted(trials, key=lambda trial: trial.id):
+        if texts := [f"{name} = {one}" for name, one in trial.outputs.items() if isinstance(one, str) and one.strip()]:
+            remarks.append(f"trial {trial.id}: " + "; ".join(brief(one, LONGEST_HOVER) for one in texts[:MOST_OUTPUTS]))
+    return "\n".join([brief(trials[-1].error or "none given", LONGEST_TEXT), *_first(remarks)])
+
+
 def _ids(trials: list[Trial]) -> str:
-    ids = [str(number) for number in sorted(trial.id for trial in trials)[:MOST_IDS]]
-    return ", ".join(ids + ["\N{HORIZONTAL ELLIPSIS}"] * (len(trials) > MOST_IDS))
+    return ", ".join(_first([str(number) for number in sorted(trial.id for trial in trials)]))
+
+
+def _first(texts: list[str]) -> list[str]:
+    return texts[:MOST_IDS] + ["\N{HORIZONTAL ELLIPSIS}"] * (len(texts) > MOST_IDS)

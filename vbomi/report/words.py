@@ -14,6 +14,11 @@ def brief(value: Any, most: int = 80, digits: int = 6) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}\N{HORIZONTAL ELLIPSIS}"
 
 
+def unquoted(constraint: str) -> str:
+    """The backticks round an odd name are for the parser."""
+    return constraint.replace("`", "")
+
+
 def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 

@@ -2,16 +2,26 @@
 
 const CONFIG = {
   responsive: true,
+  displayModeBar: true, // the style sheet hides it: Plotly's own hiding is off wherever it finds no mouse
   displaylogo: false,
   showSendToCloud: false,
   modeBarButtonsToRemove: ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
 };
 
+// Plotly redraws for a new width only after a while, and never for printing. Until then, a figure shrinks to fit.
+function letShrink(plot) {
+  for (const svg of plot.querySelectorAll(".main-svg")) {
+    svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
+  }
+}
+
 async function drawFigures() {
   for (const source of document.querySelectorAll("figure script")) {
     const { data, layout } = JSON.parse(source.textContent);
     if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // a finger must be able to scroll past
-    await Plotly.newPlot(source.parentElement.querySelector(".plot"), data, layout, CONFIG);
+    const plot = await Plotly.newPlot(source.parentElement.querySelector(".plot"), data, layout, CONFIG);
+    letShrink(plot);
+    plot.on("plotly_afterplot", () => letShrink(plot));
     await new Promise((resume) => setTimeout(resume)); // lets the page show what it has so far
   }
   document.body.dataset.drawn = "";

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vbomi.report.charts.base import BLUE, INK, Chart, axis, figure, parameter_axis, plain
-from vbomi.report.charts.scatter import hover, scatter
+from vbomi.report.charts.scatter import Scale, hover, scatter
 from vbomi.report.findings import Findings
 from vbomi.report.importance import Importance
 from vbomi.report.words import percent, sentences
@@ -76,6 +76,6 @@ def _slice(found: Findings, objective: int, column: int) -> Chart:
     def text(row: int) -> str:
         return hover(found, row, {name: inputs.cell(row, column)})
 
-    drawn = scatter(found, objective, x, parameter_axis(inputs, column), text, 260)
+    drawn = scatter(found, Scale.of(found, objective), x, parameter_axis(inputs, column), text, 260)
     drawn["layout"]["showlegend"] = False
     return Chart(f"slice {name}" + f" {found.objectives[objective]}" * found.several, drawn)

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from vbomi.report.charts.base import Chart
-from vbomi.report.charts.scatter import hover, scatter, value_axis
+from vbomi.report.charts.scatter import Scale, hover, scatter
 from vbomi.report.findings import Findings
 
 
@@ -21,10 +21,10 @@ def pareto(found: Findings) -> list[Chart]:
 
 
 def _pair(found: Findings, name: str, x: int, y: int, height: int) -> Chart:
-    losses = found.losses[:, x]
-    values = np.where(losses <= found.worst[x], found.signs[x] * losses, np.nan)
-    drawn = scatter(found, y, values, value_axis(found, x), partial(hover, found), height)
+    across = Scale.of(found, x)
+    values = np.where(across.losses <= across.worst, across.sign * across.losses, np.nan)
+    drawn = scatter(found, Scale.of(found, y), values, across.axis, partial(hover, found), height)
     for axis, objective in ("xaxis", x), ("yaxis", y):
         drawn["layout"][axis]["title"]["text"] += f" ({'lower' if found.signs[objective] > 0 else 'higher'} is better)"
-    hidden = (losses > found.worst[x]).sum()
+    hidden = (across.losses > across.worst).sum()
     return Chart(name, drawn, f"Results far off the horizontal scale, {hidden:,} in all, are left out." * bool(hidden))

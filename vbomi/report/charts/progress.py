@@ -1,11 +1,12 @@
 """How the results came, and how the best of them improved."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from vbomi.report.charts.base import ORANGE, Chart, Json, axis, figure
-from vbomi.report.charts.scatter import hover, scatter
+from vbomi.report.charts.scatter import Scale, hover, scatter
 from vbomi.report.findings import Findings
 from vbomi.report.sample import MOST_TRIALS
 
@@ -28,9 +29,14 @@ def progress(found: Findings) -> list[Chart]:
     ]
 
 
-def _values(found: Findings, objective: int, height: int) -> Json:
+def in_order(found: Findings, scale: Scale, text: Callable[[int], str], height: int) -> Json:
+    """Each result, in the order in which they came."""
     places = found.places[found.ids].astype(float)
-    return scatter(found, objective, np.where(places, places, np.nan), _order(found), partial(hover, found), height)
+    return scatter(found, scale, np.where(places, places, np.nan), _order(found), text, height)
+
+
+def _values(found: Findings, objective: int, height: int) -> Json:
+    return in_order(found, Scale.of(found, objective), partial(hover, found), height)
 
 
 def _order(found: Findings) -> Json:

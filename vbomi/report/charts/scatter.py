@@ -1,6 +1,7 @@
-"""Trials as points, with an objective on the vertical axis."""
+"""Trials as points, with an objective or another output on the vertical axis."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +14,25 @@ MOST_IN_HOVER = 8  # parameters
 LONGEST_HOVER = 60  # characters
 
 
-def scatter(found: Findings, objective: int, x: Array, xaxis: Json, hover: Callable[[int], str], height: int) -> Json:
+class Scale(NamedTuple):
+    losses: Array  # of the sample
+    sign: float  # a loss times this is the number to draw
+    worst: float  # of the losses that have a place on it
+    axis: Json
+
+    @classmethod
+    def of(cls, found: Findings, objective: int) -> "Scale":
+        losses, worst = found.losses[:, objective], found.worst[objective]
+        drawn = number_axis(found.objectives[objective], losses[losses <= worst], found.log[objective])
+        return cls(losses, found.signs[objective], worst, drawn)
+
+
+def scatter(found: Findings, scale: Scale, x: Array, xaxis: Json, hover: Callable[[int], str], height: int) -> Json:
     """`x` is NaN for a trial to leave out. Failures and penalties go in a strip beyond the worst end of the scale."""
-    losses, sign = found.losses[:, objective], found.signs[objective]
-    beyond = {"off scale": losses > found.worst[objective], "failed": found.kinds == "failed"}
+    losses, sign = scale.losses, scale.sign
+    beyond = {"off scale": losses > scale.worst, "failed": found.kinds == "failed"}
     strips = {name: rows & ~np.isnan(x) for name, rows in beyond.items() if (rows & ~np.isnan(x)).any()}
-    on_scale = (losses <= found.worst[objective]) & ~np.isnan(x)
+    on_scale = (losses <= scale.worst) & ~np.isnan(x)
     places = [("y", on_scale, sign * losses)]
     places += [("y2", rows, np.full(len(x), level)) for level, rows in enumerate(strips.values())]
     traces, named = [], set()
@@ -30,7 +44,7 @@ def scatter(found: Findings, objective: int, x: Array, xaxis: Json, hover: Calla
                 look = {"mode": "markers", "marker": marker, "hoverinfo": "text", "cliponaxis": False}
                 traces.append({"type": "scatter", "yaxis": yaxis, **points, **legend, **look})
                 named.add(kind)
-    layout = {"xaxis": xaxis, "yaxis": value_axis(found, objective)}
+    layout = {"xaxis": xaxis, "yaxis": scale.axis}
     if strips:
         size, way = STRIP * len(strips), int(sign)
         layout["yaxis"]["domain"] = [0, 0.98 - size] if way > 0 else [size + 0.02, 1]
@@ -39,11 +53,6 @@ def scatter(found: Findings, objective: int, x: Array, xaxis: Json, hover: Calla
         layout["yaxis2"] = axis("", domain=domain, range=[-0.5, len(strips) - 0.5][::way], **ticks)
         layout["xaxis"] = xaxis | {"anchor": "y" if way > 0 else "y2"}
     return figure(traces, height, **layout)
-
-
-def value_axis(found: Findings, objective: int) -> Json:
-    losses = found.losses[:, objective]
-    return number_axis(found.objectives[objective], losses[losses <= found.worst[objective]], found.log[objective])
 
 
 def hover(found: Findings, row: int, settings: dict[str, float | str | None] | None = None) -> str:

@@ -15,10 +15,11 @@ FEW_BARS = 300  # up to here a white edge parts them; among more it would cover 
 
 
 def timeline(found: Findings) -> list[Chart]:
+    """Of the trials that a run evaluated. The time from an ask to its tell says nothing of any worker."""
     spans = sorted(
         (trial.started, max(trial.started, trial.ended), trial.id)
         for trial in found.trials
-        if trial.started is not None and trial.ended is not None and trial.state in COLOURS
+        if trial.origin == "fit" and trial.state in COLOURS and trial.started is not None and trial.ended is not None
     )
     if not spans:
         return []
