@@ -20,6 +20,7 @@ TYPESET = {"\u2264": "<=", "\u2265": ">=", "=": "==", "\u2212": "-", "\u00d7": "
 COMPARISONS = ("<=", ">=", "==", "<", ">")
 DEEPEST = 50  # brackets
 ROUNDING = 1e-9  # of the terms' size: 0.1 + 0.2 == 0.3 must hold
+NOT_LINEAR = "have the objective return that quantity as an output, or if it is one name, put it in `backticks`"
 CONSTANT = ""  # a sum's key for its constant, which no name can be
 
 Sum = dict[str, float]
@@ -36,12 +37,12 @@ class Constraint:
 
     def excess(self, values: Mapping[str, float]) -> float:
         """How far the sum is above the bound."""
-        return math.fsum(weight * values[name] for name, weight in self.weights.items()) - self.bound
+        return sum(weight * values[name] for name, weight in self.weights.items()) - self.bound
 
-    def holds(self, values: Mapping[str, float]) -> bool:
+    def holds(self, values: Mapping[str, float], rounding: float = ROUNDING) -> bool:
         excess = self.excess(values)
         exact = self.relation != "==" and [*map(abs, self.weights.values())] == [1]  # nothing was rounded
-        allowed = 0 if exact else ROUNDING * sum(abs(weight * values[name]) for name, weight in self.weights.items())
+        allowed = 0 if exact else sum(abs(rounding * weight * values[name]) for name, weight in self.weights.items())
         return {"<=": excess <= allowed, "==": abs(excess) <= allowed, "<": excess < -allowed}[self.relation]
 
 
@@ -104,8 +105,7 @@ class _Reader:
             if mark == "*" and product.keys() == {CONSTANT}:
                 product, factor = factor, product
             if factor.keys() != {CONSTANT}:
-                advice = "have the objective return that quantity as an output, or put a name with a / in `backticks`"
-                raise UsageError(f"it is not linear; {advice}")
+                raise UsageError(f"it is not linear; {NOT_LINEAR}")
             if mark == "/" and not factor[CONSTANT]:
                 raise UsageError("it divides by 0")
             product = _add({}, product, factor[CONSTANT] if mark == "*" else 1 / factor[CONSTANT])
@@ -123,7 +123,7 @@ class _Reader:
         if not self.take("("):
             return {word: sign}
         if word.lower() != "sum":
-            raise UsageError(f"{word}() is not linear; have the objective return that quantity as an output")
+            raise UsageError(f"{word}() is not linear; {NOT_LINEAR}")
         total: Sum = {}
         for name, weight in self._bracketed().items():
             _add(total, dict.fromkeys(self.elements(name) if name else [name], weight), sign)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,7 +18,10 @@ from vbomi.study.study import Study, adding, supplementing, telling
 from vbomi.study.trial import Trial
 
 Results = list[tuple[Stored, Outcome]]
+MOST_LISTED = 20
 PLAIN = Goal("minimize")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -34,6 +38,7 @@ def tell_table(study: Study, path: Path, replace: bool = False) -> Receipt:
     receipt = Receipt()
     with located(str(path)):
         sheet = Sheet(path, study.space, study.goal)
+        study.record_constraints()
         with study.ledger.store.naming(), study.ledger.writing() as events:
             new: Results = []
             begun: list[int] = []
@@ -63,13 +68,16 @@ def tell_table(study: Study, path: Path, replace: bool = False) -> Receipt:
             receipt.known = len(seen) - receipt.told
             if begun and len(study.goal.names) > 1:
                 needed = ", ".join(study.goal.names)
-                receipt.notes.append(f"Rows {begun!s:.100} wait until they have all of {needed:.200}, or 'failed'.")
+                receipt.notes.append(
+                    f"Not recorded, until each has all of {needed:.200} or 'failed': row {_listed(begun)}."
+                )
             events += _additions(study, new, receipt)
     return receipt
 
 
 def add_results(study: Study, results: Results) -> Receipt:
     receipt = Receipt()
+    study.record_constraints()
     with study.ledger.store.naming(), study.ledger.writing() as events:
         events += _additions(study, results, receipt)
     return receipt
@@ -80,11 +88,15 @@ def read_results(source: Path, space: Space, value: str = VALUE, goal: Goal = PL
     with located(str(source)):
         if source.is_dir() or source.name == FILE_NAME:
             return _run_results(source if source.is_dir() else source.parent, space, goal)
-        sheet, results = Sheet(source, space, goal, value), []
+        sheet, results, begun = Sheet(source, space, goal, value), [], []
         for row in sheet.rows:
             with located(f"row {row.number}"):
-                if (outcome := sheet.results.outcome(row)) is not None:
+                if (outcome := sheet.results.outcome(row, partly=True)) is not None:
                     results.append((sheet.params(row), outcome))
+                elif goal.several and sheet.results.is_begun(row):
+                    begun.append(row.number)
+        if begun:
+            log.warning(f"{source}: left out, until each has every objective: row {_listed(begun)}.")
         return results
 
 
@@ -92,8 +104,10 @@ def _run_results(directory: Path, space: Space, goal: Goal) -> Results:
     if not (directory / FILE_NAME).exists():
         raise UsageError(f"there is no {FILE_NAME} in this folder")
     ledger, description = Ledger(Store(directory, first={}), space), space.describe()
+    advice = "copy its trials.csv, add any column that it lacks, and start from that file"
+    names = {*goal.objectives, *(earlier := Goal(ledger.charter["direction"])).objectives}
+    same_value = not (goal.several or earlier.several) and len(names - {VALUE}) < 2
     if missing := kinds(description) - kinds(ledger.description):
-        advice = "copy its trials.csv, add any column that it lacks, and start from that file"
         raise UsageError(f"that study has no {', '.join(sorted(missing)):.200}; {advice}")
 
     def narrowed(stored: Stored) -> Stored:
@@ -101,8 +115,11 @@ def _run_results(directory: Path, space: Space, goal: Goal) -> Results:
 
     def outcome(trial: Trial) -> Outcome:
         """That study may have optimised another of its outputs."""
-        value = None if goal.names[0] in trial.outputs else trial.value
-        return goal.judge(Outcome(value, trial.error, trial.outputs), None)
+        if trial.error is None and any(name not in trial.outputs for name in goal.objectives):
+            if same_value:
+                return Outcome(trial.value, None, trial.outputs)
+            raise UsageError(f"its trial {trial.id} does not have all of {', '.join(goal.objectives)}; {advice}")
+        return Goal(goal.direction).judge(Outcome(None, trial.error, trial.outputs), None)
 
     return [(narrowed(trial.stored), outcome(trial)) for trial in ledger.trials if trial.finished]
 
@@ -113,18 +130,40 @@ def _additions(study: Study, results: Results, receipt: Receipt) -> list[Event]:
     for stored, outcome in results:
         source = hashlib.sha256(json.dumps([stored, outcome.value], sort_keys=True).encode()).hexdigest()[:20]
         earlier = unmatched.setdefault(source, list(study.ledger.imported.get(source, ())))
-        needed = {name: outcome.outputs[name] for name in study.goal.names if name in outcome.outputs}
-        if trial := next((one for one in earlier if all(one.outputs.get(k, v) == v for k, v in needed.items())), None):
+        if trial := next((one for one in earlier if _is_same(one, outcome)), None):
             earlier.remove(trial)
             supplements += supplementing(trial, outcome)
         else:
             events.append({**adding(stored, outcome), "source": source})
     receipt.added, receipt.known = len(events), receipt.known + len(results) - len(events)
+    receipt.notes += _correction_notes(study, events, unmatched)
     if outside := sum(not study.space.contains(event["params"]) for event in events):
         receipt.notes.append(
             f"{outside} of the new rows lie outside the space: they inform the model, but cannot be best."
         )
     return supplements + events
+
+
+def _correction_notes(study: Study, events: list[Event], unmatched: dict[str, list[Trial]]) -> list[str]:
+    """A row that was mended in its file comes as a new result, and the file no longer holds the old one."""
+    if not (study.ledger.imported and (new := {json.dumps(event["params"], sort_keys=True) for event in events})):
+        return []
+    absent = (trial for source, trials in study.ledger.imported.items() for trial in unmatched.get(source, trials))
+    if not (ids := [t.id for t in absent if t.finished and json.dumps(t.stored, sort_keys=True) in new]):
+        return []
+    return [f"New rows repeat the settings of trial {_listed(ids)}. If they are corrections, `vbomi retract` those."]
+
+
+def _listed(numbers: list[int]) -> str:
+    return ", ".join(map(str, numbers[:MOST_LISTED])) + ", ..." * (len(numbers) > MOST_LISTED)
+
+
+def _is_same(trial: Trial, outcome: Outcome) -> bool:
+    """Whether nothing that the goal needs tells them apart."""
+    shared = outcome.outputs.keys() & trial.outputs.keys() & {*trial.goal.names}
+    return (trial.error is None) == (outcome.error is None) and all(
+        trial.outputs[k] == outcome.outputs[k] for k in shared
+    )
 
 
 def _edit_note(space: Space, trial_id: int, asked: Stored, run: Stored) -> str:
