@@ -173,4 +173,4 @@ def _peak(cost):
 
 TARGETS = gp, integral, tpe, sketches, history, dimension, pool, share, reopening, commands, threads
 ROWS = {row.__name__: row for row in (*TARGETS, features, files, baselines)}
-QUICK = "gp", "tpe", "sketches", "history", "pool", "share", "reopening", "commands"
+QUICK = "gp", "tpe", "sketches", "history", "pool", "share", "reopening", "commands", "threads"

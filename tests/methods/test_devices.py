@@ -7,7 +7,9 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 from vbomi import Choice, Pool, Real, Study, UsageError
+from vbomi.methods import discrete
 from vbomi.methods.grape.method import GrapeMethod
+from vbomi.methods.threads import using_threads
 
 OTHER = "cpu:1"
 FEATURES = np.random.default_rng(0).random((300, 4))
@@ -117,15 +119,28 @@ def test_a_baseline_stays_on_the_cpu_and_an_unknown_device_is_refused(caplog):
 @pytest.mark.parametrize(
     ("dim", "origin", "expected"), [(10, "ask", [1, 1]), (1000, "ask", [4, 4]), (1000, "fit", [4, 1])]
 )
-def test_only_large_problems_use_threads_and_busy_workers_keep_theirs(dim, origin, expected, monkeypatch, request):
+def test_only_large_problems_use_threads_and_busy_workers_keep_theirs(dim, origin, expected, monkeypatch):
     def propose(method, asked):
         seen.append(torch.get_num_threads())
         return method.domain.sample(asked.count, asked.rng)
 
     monkeypatch.setattr(GrapeMethod, "propose", propose)
-    seen, study, before = [], Study([(0, 1)] * dim), torch.get_num_threads()
-    request.addfinalizer(lambda: torch.set_num_threads(before))
-    torch.set_num_threads(4)
-    for count in (3, 1):
-        study.ask(count, origin=origin)
-    assert (seen, torch.get_num_threads()) == (expected, 4)
+    seen, study = [], Study([(0, 1)] * dim)
+    with using_threads(4):
+        for count in (3, 1):
+            study.ask(count, origin=origin)
+        assert (seen, torch.get_num_threads()) == (expected, 4)
+
+
+def test_a_large_pool_has_threads_for_its_passes_alone(monkeypatch):
+    class Watch(TorchFunctionMode):
+        def __torch_function__(self, function, types, arguments=(), keywords=None):
+            if function is torch.addmm:
+                seen.add((arguments[2].shape[1] == len(FEATURES) and arguments[0].dim() == 1, torch.get_num_threads()))
+            return function(*arguments, **(keywords or {}))
+
+    monkeypatch.setattr(discrete, "THREADED_POOL", FEATURES.size)
+    seen = set()
+    with using_threads(2), Watch():
+        drive(Study(SPACES["pool"], method="grape", seed=0), 2, 4)
+    assert seen == {(True, 2), (False, 1)}

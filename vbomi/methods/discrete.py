@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from vbomi.methods.domain import Domain, ProductDomain
+from vbomi.methods.threads import using_threads
 from vbomi.space.base import Array, Mask, Space, Stored
 from vbomi.space.pool import Pool
 from vbomi.space.product import Product
@@ -21,6 +22,7 @@ FINE_LEVELS = 50  # with more than this, a descent finds a stepped number sooner
 LOOSENED = 0.45  # of a step: a level that is this far off still rounds to itself, but gives way to a constraint
 ROWS_SURVEYED = 2000  # of a pool, to find which features are one-hot
 ROWS_AT_ONCE = 256  # bounds the table of distances from a batch to a pool
+THREADED_POOL = 2**24  # rows x features: a pass over so many takes some milliseconds
 RECENT_POINTS = 4  # whose distances to a pool are kept: the best point seldom changes from one ask to the next
 
 
@@ -146,6 +148,8 @@ class MixedDomain(ProductDomain, DiscreteDomain):
 class PoolDomain(DiscreteDomain):
     """A call makes one pass over the features at most, on the device of its points."""
 
+    threads = 1  # for a pass over a large pool; the method's small matrices would only be held up by them
+
     def __init__(self, pool: Pool) -> None:
         super().__init__(pool.dim)
         self._features = torch.from_numpy(pool.features)
@@ -206,7 +210,8 @@ class PoolDomain(DiscreteDomain):
     def _remoteness(self, points: Tensor) -> Tensor:
         """Orders the rows as their distance from each point does, (points, rows)."""
         features = self._features_beside(points)
-        return torch.addmm(self._half_norms.to(points.device), points.to(features), features.T, alpha=-1)
+        with using_threads(self.threads if features.numel() >= THREADED_POOL else 1):
+            return torch.addmm(self._half_norms.to(points.device), points.to(features), features.T, alpha=-1)
 
     def _features_beside(self, points: Tensor) -> Tensor:
         if points.device not in self._copies:

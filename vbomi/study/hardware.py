@@ -8,11 +8,9 @@ import torch
 
 from vbomi.methods.registry import METHODS, describe
 from vbomi.methods.settings import Plan, Settings
-from vbomi.space import Pool, Space
+from vbomi.methods.threads import using_threads
 
-# Below both of these, torch's threads cost more than they gain.
-THREADED_DIMENSIONS = 1000
-THREADED_POOL = 2**24  # rows x features
+THREADED_DIMENSIONS = 1000  # below this, torch's threads cost more than they gain
 BASELINES = METHODS.keys() - {"auto", "grape", "vbomi"}
 
 log = logging.getLogger(__name__)
@@ -33,19 +31,11 @@ def device_for(name: str | None, settings: Settings, plan: Plan) -> torch.device
     return torch.device("cpu")
 
 
-def thread_share(space: Space) -> float:
-    """Of the caller's threads."""
-    large = space.dim >= THREADED_DIMENSIONS or (isinstance(space, Pool) and space.features.size >= THREADED_POOL)
-    return float(large)
-
-
 @contextmanager
-def shielded(device: torch.device, share: float) -> Iterator[None]:
-    """Only what differs is set, and then set back: all of it together would add a tenth to a small ask."""
+def shielded(device: torch.device, dim: int, threads: int) -> Iterator[None]:
+    """Only what differs is set, and then set back, since a small ask would feel the rest."""
     with ExitStack() as stack:
-        if (threads := torch.get_num_threads()) > (allowed := max(1, int(share * threads))):
-            stack.callback(torch.set_num_threads, threads)
-            torch.set_num_threads(allowed)
+        stack.enter_context(using_threads(threads if dim >= THREADED_DIMENSIONS else 1))
         if (dtype := torch.get_default_dtype()) != torch.float32:
             stack.callback(torch.set_default_dtype, dtype)
             torch.set_default_dtype(torch.float32)

@@ -18,7 +18,7 @@ import torch
 from torch import Tensor
 
 from vbomi.methods.contract import History, Method, Request
-from vbomi.methods.discrete import DiscreteDomain, domain_of
+from vbomi.methods.discrete import DiscreteDomain, PoolDomain, domain_of
 from vbomi.methods.settings import Plan, Settings
 from vbomi.space.base import Stored
 from vbomi.space.product import Product
@@ -36,7 +36,7 @@ class ReplayBuffer:
     def __init__(self, ledger: Ledger, settings: Settings, plan: Plan, device: str | None = None) -> None:
         self.ledger, self.space = ledger, ledger.space
         self.settings, self.plan = settings, plan
-        self._device, self._threads = hardware.device_for(device, settings, plan), hardware.thread_share(self.space)
+        self._device = hardware.device_for(device, settings, plan)
         self._seed = ledger.charter["seed"]
         # A snapshot serves only the code and the coordinates that wrote it.
         self._stamp = f"{version('vbomi')} {zlib.crc32(json.dumps(self.space.describe()).encode())}"
@@ -173,11 +173,14 @@ class ReplayBuffer:
     @contextmanager
     def _working(self, asked: int = 0) -> Iterator[None]:
         """Shields the study from a method that fails half-way, and leaves the busy workers their share of the cores."""
-        start, share = time.perf_counter(), self._threads
+        start, threads = time.perf_counter(), torch.get_num_threads()
         epoch, self._epoch = self._epoch, None
-        if share and asked:
-            share *= asked / (asked + sum(trial.origin == "fit" for trial in self._pending.values()))
-        with hardware.shielded(self._device, share):
+        if asked and threads > 1:
+            busy = sum(trial.origin == "fit" for trial in self._pending.values())
+            threads = max(1, threads * asked // (asked + busy))
+        if asked and isinstance(self.method.domain, PoolDomain):
+            self.method.domain.threads = threads
+        with hardware.shielded(self._device, self.space.dim, threads):
             yield
         self._epoch = epoch
         self._unsaved_seconds += time.perf_counter() - start
