@@ -6,10 +6,9 @@ import random
 import numpy as np
 import pytest
 import torch
-from driving import drive
+from driving import BASELINES, SHORT_LOOPS, drive, shortened
 
 import vbomi
-from vbomi.methods.registry import METHODS, settings_of
 from vbomi.study import snapshot
 
 # The papers' forms are slow by design, so they run here with fewer inner steps.
@@ -18,19 +17,6 @@ PAPER_FORMS = {
     "vbomi-paper": vbomi.VBOMI.paper(warmup_batches=1, warmup_steps=10, action_steps=2, helper_steps=2),
 }
 DEFAULTS = {name: name for name in ("grape", "vbomi")}
-SHORT_LOOPS = {
-    "fit_steps": 4, "restarts": 1, "raw_samples": 16, "ascent_steps": 4, "samples": 4, "candidates": 50, "inducing": 8,
-    "width": 8, "training_steps": 10, "warmup": 2, "leapfrog_steps": 2, "thinning": 2,
-    "fit": {"steps": 2}, "refine": {"steps": 1},
-}  # fmt: skip
-
-
-def shortened(name, loops):
-    known = type(settings_of(name)).model_fields
-    return settings_of({"name": name, **{key: value for key, value in loops.items() if key in known}})
-
-
-BASELINES = {name: shortened(name, SHORT_LOOPS) for name in METHODS if name not in ("auto", *DEFAULTS)}
 BOX = [(-5, 5)] * 4
 OPTIMUM = np.array([1.5, -2.0, 0.7, 3.0])
 

@@ -2,14 +2,16 @@
 
 import numpy as np
 import pytest
+from driving import BASELINES
 
 import vbomi
 from vbomi import Choice, Integer, Pool, Real
 from vbomi.methods.discrete import PoolDomain
-from vbomi.methods.registry import METHODS
 from vbomi.study import snapshot
 
-every_method = pytest.mark.parametrize("method", sorted(METHODS.keys() - {"auto"}))
+every_method = pytest.mark.parametrize(
+    "method", ["grape", "vbomi", *BASELINES.values()], ids=["grape", "vbomi", *BASELINES]
+)
 either_of_ours = pytest.mark.parametrize("method", ["grape", "vbomi"])
 
 MIXED = {
