@@ -13,7 +13,6 @@ from lightning.pytorch.loggers import CSVLogger
 
 import vbomi
 from vbomi import Real, Study, UsageError
-from vbomi.study.front import progress
 
 SPACE = {"x": Real(0, 1)}
 DIRECTION = {"yield": "maximize", "cost": "minimize"}
@@ -42,7 +41,7 @@ def test_the_hypervolume_never_falls_and_ignores_a_penalty():
         study.add({"x": 0.5}, {"yield": gain, "cost": cost})
         volumes.append(study.hypervolume)
     assert volumes == sorted(volumes)
-    assert 0 < volumes[-1] == volumes[-2] == progress(study)[1][-1] < 1.3
+    assert 0 < volumes[-1] == volumes[-2] == study.front.progress()[1][-1] < 1.3
 
 
 def test_no_trial_is_the_best_and_a_retracted_one_leaves_the_front():

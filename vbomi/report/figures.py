@@ -8,12 +8,12 @@ from vbomi.report.charts.base import INK
 from vbomi.report.findings import Findings
 from vbomi.report.sections import sections
 from vbomi.report.words import sentences
-from vbomi.study.study import Study
+from vbomi.study.view import StudyView
 
 LINE, LINE_HEIGHT = 110, 16  # characters and pixels, of a note
 
 
-def figures(study: Study) -> dict[str, Figure]:
+def figures(study: StudyView) -> dict[str, Figure]:
     """By name, those that the study has the data for. What the page says beside a figure is written above it."""
     found, drawn = Findings(study), {}
     for section in sections(found):

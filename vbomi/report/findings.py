@@ -12,10 +12,9 @@ from vbomi.report.outlook import Outlook, outlook
 from vbomi.report.penalties import worst_ordinary
 from vbomi.space import Pool
 from vbomi.space.base import Array
-from vbomi.study.front import progress
 from vbomi.study.noise import one_thread
-from vbomi.study.study import Study
 from vbomi.study.trial import Trial
+from vbomi.study.view import StudyView
 
 LOG_BEYOND = 300.0  # the ratio of an objective's largest value to its least
 LARGEST = 1e300  # a loss is cut to this, so that sums and the ranges of axes stay finite
@@ -24,14 +23,14 @@ LARGEST = 1e300  # a loss is cut to this, so that sums and the ranges of axes st
 class Findings:
     """`sample` holds the trials that are shown, in id order. It gives its rows to `columns`, `inputs` and `losses`."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: StudyView) -> None:
         self.study, self.space = study, study.space
         self.several, self.objectives = study.goal.several, list(study.goal.objectives)
         # A run may be writing. Each of these calls reads what is new, so the trials that they refer to are taken last.
         with study.ledger.store.mutex:
             pick = None if self.several else study.recommendation()
             self.recommendation = pick if pick and pick.noise else None
-            self._progress, self.front = progress(study), study.pareto
+            self._progress, self.front = study.front.progress(), study.pareto
             self.trials, self.results = list(study.ledger.trials), list(study.ledger.results)
         self.front_ids = [trial.id for trial in self.front]
         self.signs, self.all_losses = study.goal.signs, study.goal.losses(self.trials).clip(-LARGEST, LARGEST)

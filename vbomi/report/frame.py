@@ -9,13 +9,13 @@ from vbomi.report.columns import declarations
 from vbomi.space import Choice, Integer, Real
 from vbomi.space.base import TRIAL_COLUMNS
 from vbomi.study.exports import trial_rows
-from vbomi.study.study import Study
 from vbomi.study.trial import State
+from vbomi.study.view import StudyView
 
 TRIAL_TYPES = {"id": "int64", "state": pd.CategoricalDtype(get_args(State)), "value": "float64"}
 
 
-def to_dataframe(study: Study) -> pd.DataFrame:
+def to_dataframe(study: StudyView) -> pd.DataFrame:
     """The table of trials.csv, with a type for each column and a missing value for an empty cell; then the times."""
     header, *rows = trial_rows(study)
     declared = dict(zip(header[len(TRIAL_COLUMNS) :], declarations(study.space), strict=False))

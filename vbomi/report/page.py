@@ -11,7 +11,7 @@ from vbomi.report import tables
 from vbomi.report.findings import Findings
 from vbomi.report.sections import sections
 from vbomi.report.words import brief, counted, unquoted
-from vbomi.study.study import Study
+from vbomi.study.view import StudyView
 from vbomi.tables.writing import replacing
 
 _TEMPLATES = Environment(
@@ -25,14 +25,14 @@ _TEMPLATES.filters.update(brief=brief, counted=counted, unquoted=unquoted)
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
 
 
-def write(study: Study, path: str | os.PathLike[str]) -> None:
+def write(study: StudyView, path: str | os.PathLike[str]) -> None:
     """If that fails, an older report at `path` stays."""
     text = render(study)
     with replacing(Path(path)) as draft:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
-def render(study: Study) -> str:
+def render(study: StudyView) -> str:
     found = Findings(study)
     states = Counter(trial.state for trial in found.trials)
     return _TEMPLATES.get_template("page.html").render(

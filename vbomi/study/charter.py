@@ -13,6 +13,7 @@ from vbomi.methods.registry import describe, settings_of
 from vbomi.methods.settings import Settings
 from vbomi.space.base import Description, Space
 from vbomi.study.goal import Direction, Directions, Goal
+from vbomi.study.ledger import Ledger
 from vbomi.study.scope import Scope
 from vbomi.study.store import Event
 from vbomi.validation import Count, Record, Whole
@@ -99,7 +100,20 @@ def draft(scope: Scope, terms: Terms) -> Event:
     }
 
 
-def check_same(charter: Event, space: Space, terms: Terms, directory: object) -> None:
+def reconcile(ledger: Ledger, terms: Terms) -> None:
+    """Refuse another study's terms. But a first run that left out an output's name, or misspelt it, got no result,
+    and may be put right.
+    """
+    space, directory = ledger.space, ledger.store.directory
+    if _names_its_output(ledger.charter, terms):
+        _check_same({**ledger.charter, "direction": terms.direction}, space, terms, directory)
+        with ledger.writing() as events:
+            if not any(trial.state == "done" for trial in ledger.trials):
+                events.append({"kind": "goal", "direction": terms.direction})
+    _check_same(ledger.charter, space, terms, directory)
+
+
+def _check_same(charter: Event, space: Space, terms: Terms, directory: object) -> None:
     method = terms.method and describe(terms.method)
     for key, given in ("method", method), ("direction", terms.direction), ("seed", terms.seed):
         if given is not None and given != charter[key]:
@@ -110,7 +124,7 @@ def check_same(charter: Event, space: Space, terms: Terms, directory: object) ->
         raise another_study(directory, "space", only or "fewer parameters", lacking or "a space without that")
 
 
-def names_its_output(charter: Event, terms: Terms) -> bool:
+def _names_its_output(charter: Event, terms: Terms) -> bool:
     """Whether the terms differ in direction only by the outputs' names."""
     stored, given = Goal(charter["direction"]), Goal(terms.direction or charter["direction"])
     return stored != given and stored.signs.tolist() == given.signs.tolist()

@@ -9,12 +9,12 @@ from typing import Any
 from vbomi.space.base import TRIAL_COLUMNS
 from vbomi.study.outcome import strict_json
 from vbomi.study.store import BEST_FILE, TRIALS_FILE
-from vbomi.study.study import Study
 from vbomi.study.trial import Trial
+from vbomi.study.view import StudyView
 from vbomi.tables.writing import replacing, write_table
 
 
-def trial_rows(study: Study) -> Iterator[Sequence[Any]]:
+def trial_rows(study: StudyView) -> Iterator[Sequence[Any]]:
     """The header and every trial. Named outputs, verdicts and the reasons for failures, if any, come last."""
     trials, columns = study.trials, study.space.columns()
     verdicts = _verdicts(study)
@@ -29,14 +29,14 @@ def trial_rows(study: Study) -> Iterator[Sequence[Any]]:
         yield [trial.id, trial.state, value, *_cells(trial), *rest, *[trial.error or ""] * reasons]
 
 
-def sheet_rows(study: Study, trials: Sequence[Trial]) -> Iterator[Sequence[Any]]:
+def sheet_rows(study: StudyView, trials: Sequence[Trial]) -> Iterator[Sequence[Any]]:
     """Trials to be run, with empty columns for their results."""
     yield ["id", *study.space.columns(), *study.goal.columns]
     for trial in trials:
         yield [trial.id, *_cells(trial), *[""] * len(study.goal.columns)]
 
 
-def best_record(study: Study) -> dict[str, Any]:
+def best_record(study: StudyView) -> dict[str, Any]:
     best = None if study.goal.several else study.best
     params = best and study.space.load(best.stored)
     record = {"value": best and best.value, "params": params, "evaluations": study.evaluations, "id": best and best.id}
@@ -46,7 +46,7 @@ def best_record(study: Study) -> dict[str, Any]:
     return record | ({"outputs": best.outputs} if best and best.outputs else {})
 
 
-def refresh(study: Study) -> list[str]:
+def refresh(study: StudyView) -> list[str]:
     """Rewrite both exports. Returns a line for each that could not be written, such as one that Excel holds open."""
     problems = []
     for name, write in (TRIALS_FILE, _write_trials), (BEST_FILE, _write_best):
@@ -68,7 +68,7 @@ def _cells(trial: Trial) -> list[Any]:
     return ["" if cell is None and name not in trial.stored else cell for name, cell in named]
 
 
-def _verdicts(study: Study) -> dict[str, Callable[[Trial], bool]]:
+def _verdicts(study: StudyView) -> dict[str, Callable[[Trial], bool]]:
     verdicts: dict[str, Callable[[Trial], bool]] = {}
     if study.constraints:
         verdicts["feasible"] = attrgetter("feasible")
@@ -77,10 +77,10 @@ def _verdicts(study: Study) -> dict[str, Callable[[Trial], bool]]:
     return verdicts
 
 
-def _write_trials(study: Study, path: Path) -> None:
+def _write_trials(study: StudyView, path: Path) -> None:
     write_table(path, trial_rows(study))
 
 
-def _write_best(study: Study, path: Path) -> None:
+def _write_best(study: StudyView, path: Path) -> None:
     with replacing(path) as draft:
         draft.write_text(json.dumps(strict_json(best_record(study)), indent=2) + "\n")

@@ -1,16 +1,12 @@
 """The feasible results that no other beats in every objective. With one objective, that is the best alone."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vbomi.space.base import Array
 from vbomi.study.goal import Goal
 from vbomi.study.trial import Trial
-
-if TYPE_CHECKING:
-    from vbomi.study.study import Study
 
 AT_ONCE = 256  # results that are screened against the front together
 MARGIN = 0.1  # of an objective's spread, between its worst and the reference, so that the front's ends count
@@ -58,6 +54,17 @@ class Front:
     def hypervolume(self) -> float:
         return volume(self.losses, self.reference) if self.trials else 0.0
 
+    def progress(self) -> tuple[list[Trial], list[float]]:
+        """The results that improved the best value or the hypervolume, and that figure after each.
+
+        The volumes are all against today's reference, and of very many, only some are given.
+        """
+        advances, losses = list(self.advances), self.goal.losses(self.advances)
+        if not (self.goal.several and advances):
+            return advances, (losses * self.goal.signs)[:, 0].tolist()
+        rows, reference = np.unique(np.linspace(0, len(losses) - 1, MOST_VOLUMES).round().astype(int)), self.reference
+        return [advances[row] for row in rows], [volume(losses[: row + 1], reference) for row in rows]
+
     def _offer(self, trial: Trial, loss: Array) -> None:
         for row in np.flatnonzero((self.losses <= loss).all(1)):
             if (self.losses[row] != loss).any() or self.trials[row].id < trial.id:
@@ -74,16 +81,3 @@ def volume(losses: Array, reference: Array) -> float:
     import moocore
 
     return float(moocore.hypervolume(losses.clip(-LARGEST, LARGEST), ref=reference))
-
-
-def progress(study: "Study") -> tuple[list[Trial], list[float]]:
-    """The results that improved the best value or the hypervolume, and that figure after each.
-
-    The volumes are all against today's reference, and of very many, only some are given.
-    """
-    front, goal = study.front, study.goal
-    losses = goal.losses(front.advances)
-    if not (goal.several and front.advances):
-        return list(front.advances), (losses * goal.signs)[:, 0].tolist()
-    rows, reference = np.unique(np.linspace(0, len(losses) - 1, MOST_VOLUMES).round().astype(int)), front.reference
-    return [front.advances[row] for row in rows], [volume(losses[: row + 1], reference) for row in rows]

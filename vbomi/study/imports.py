@@ -14,7 +14,8 @@ from vbomi.study.ledger import Ledger
 from vbomi.study.outcome import Outcome
 from vbomi.study.sheet import Sheet
 from vbomi.study.store import FILE_NAME, Event, Store
-from vbomi.study.study import Study, adding, supplementing, telling
+from vbomi.study.study import Study
+from vbomi.study.telling import adding, supplementing, telling
 from vbomi.study.trial import Trial
 
 Results = list[tuple[Stored, Outcome]]

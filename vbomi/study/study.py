@@ -17,14 +17,15 @@ from vbomi.methods.settings import Plan
 from vbomi.space import SpaceLike, as_space
 from vbomi.space.base import Space, Stored
 from vbomi.study import charter, noise
-from vbomi.study.front import Front
 from vbomi.study.goal import Directions
 from vbomi.study.ledger import Ledger
 from vbomi.study.memory import MemoryStore
 from vbomi.study.outcome import Outcome
 from vbomi.study.scope import Scope
 from vbomi.study.store import Event, Store
+from vbomi.study.telling import adding, telling
 from vbomi.study.trial import Origin, Trial
+from vbomi.study.view import StudyView
 from vbomi.validation import validated
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from vbomi.study.replay import ReplayBuffer
 
 
-class Study:
+class Study(StudyView):
     """The trials of one problem, kept in `directory` if there is one, and opened if they are there already.
 
     A keyword that is left out takes its stored value. A new study defaults to the `auto` method, to minimising,
@@ -61,104 +62,34 @@ class Study:
             charter.Terms, {key: one for key, one in locals().items() if key in charter.Terms.model_fields}
         )
         with located("space"):
-            self.space = as_space(space)
-        scope = Scope.of(self.space, terms.direction or "minimize", terms.constraints or [])
+            space = as_space(space)
+        scope = Scope.of(space, terms.direction or "minimize", terms.constraints or [])
         first = charter.draft(scope, terms)
         store = MemoryStore([first]) if directory is None else Store(Path(directory).expanduser().resolve(), first)
-        self._open(store, terms, scope)
+        self._open(store, space, terms, scope)
 
     @classmethod
     def from_events(cls, space: SpaceLike, events: list[Event]) -> "Study":
         """A copy in memory of another process's study."""
         study = cls.__new__(cls)
-        study.space = as_space(space)
-        study._open(MemoryStore(events), charter.Terms())
+        study._open(MemoryStore(events), as_space(space), charter.Terms())
         return study
 
-    def _open(self, store: Store | MemoryStore, terms: charter.Terms, declared: Scope | None = None) -> None:
-        self._terms, self.directory, self.ledger = terms, store.directory, Ledger(store, self.space)
-        if charter.names_its_output(self.ledger.charter, terms):
-            self._name_output()
-        founding = self.ledger.charter
-        charter.check_same(founding, self.space, terms, self.directory)
-
-        self.uid: str = founding["uid"]
-        self.seed: int = founding["seed"]
-        self.constraints = self.ledger.constraints if terms.constraints is None else terms.constraints
-        if declared is None or terms.constraints is None or str(declared.goal.direction) != str(founding["direction"]):
-            declared = Scope.of(self.space, founding["direction"], self.constraints)
-        self.space, self.goal = declared
-        self.ledger.view(declared)
-        self.direction = self.goal.direction if self.goal.several else self.goal.objectives[self.goal.names[0]]
-        self.method_name: str = founding["resolved"]["name"]
-        self.batch_size: int = terms.batch_size or founding["batch_size"]
-        self.budget = terms.budget
+    def _open(self, store: Store | MemoryStore, space: Space, terms: charter.Terms, scope: Scope | None = None) -> None:
+        """`scope` is that of the terms alone, which serves unless the stored study fills something in."""
+        ledger = Ledger(store, space)
+        charter.reconcile(ledger, terms)
+        direction = ledger.charter["direction"]
+        constraints = ledger.constraints if terms.constraints is None else terms.constraints
+        if scope is None or terms.constraints is None or str(scope.goal.direction) != str(direction):
+            scope = Scope.of(space, direction, constraints)
+        super().__init__(ledger, scope, constraints)
+        self._terms, self.budget = terms, terms.budget
+        self.batch_size: int = terms.batch_size or ledger.charter["batch_size"]
         self._description = self.space.describe()
-        self.changes = charter.changes(self.ledger.description, self._description)
-        self.changes += charter.constraint_changes(self.ledger.constraints, self.constraints)
-        self._front, self._front_revised = Front(self.goal), 0
-        self._constraints_are_new = self.constraints != self.ledger.constraints
-
-    @property
-    def trials(self) -> list[Trial]:
-        """Every trial, in id order."""
-        self.ledger.sync()
-        return list(self.ledger.trials)
-
-    @property
-    def pending(self) -> list[Trial]:
-        self.ledger.sync()
-        return sorted(self.ledger.pending.values(), key=lambda trial: trial.id)
-
-    @property
-    def evaluations(self) -> int:
-        """How many asked trials are no longer pending. Added results are not counted."""
-        return self.ledger.asked - len(self.ledger.pending)
-
-    @property
-    def best(self) -> Trial | None:
-        """The best feasible result within today's space; of equals, the earliest."""
-        if self.goal.several:
-            raise UsageError("with several objectives no trial is the best; `study.pareto` has the best trade-offs")
-        return next(iter(self.front.trials), None)
-
-    @property
-    def pareto(self) -> list[Trial]:
-        """The feasible results that no other beats in every objective, from the best in the first objective."""
-        with self.ledger.store.mutex:
-            front = self.front
-            return [front.trials[row] for row in front.losses[:, 0].argsort(stable=True)]
-
-    @property
-    def hypervolume(self) -> float:
-        """The volume, in the objectives' units, between `pareto` and `reference`."""
-        return self.front.hypervolume()
-
-    @property
-    def reference(self) -> dict[str, float]:
-        """The worst value of each objective that counts toward the hypervolume. Empty until a result is feasible."""
-        corner = front.reference * self.goal.signs if (front := self.front).trials else ()
-        return dict(zip(self.goal.objectives, map(float, corner), strict=False))
-
-    @property
-    def front(self) -> Front:
-        with self.ledger.store.mutex:
-            self.ledger.sync()
-            if self._front_revised != self.ledger.revised:
-                self._front, self._front_revised = Front(self.goal), self.ledger.revised
-            self._front.update(self.ledger.results)
-            return self._front
-
-    def recommend(self) -> Trial | None:
-        """The tried point that is expected to do best. It is `best`, unless the results are noisy."""
-        return found.trial if (found := self.recommendation()) else None
-
-    def recommendation(self) -> noise.Recommendation | None:
-        """`recommend()`'s trial, with the estimate of its value and of the noise."""
-        if (best := self.best) is None:
-            return None
-        feasible = [trial for trial in self.ledger.results if trial.feasible]
-        return noise.recommend(best, feasible, int(self.goal.signs[0]), self.ledger.twins)
+        self._constraints_are_new = constraints != ledger.constraints
+        self.changes = charter.changes(ledger.description, self._description)
+        self.changes += charter.constraint_changes(ledger.constraints, constraints)
 
     def to_dataframe(self) -> "DataFrame":
         """Every trial, with the columns of trials.csv."""
@@ -201,10 +132,10 @@ class Study:
         """
         if getattr(trial, "id", trial) not in self.ledger.pending:
             self.ledger.sync()
-        self.record_constraints()
         found = self.find(trial)
         outcome = self.goal.judge(Outcome.of(value), found.stored)
         try:
+            self.record_constraints()
             with self.ledger.writing() as events:
                 events += telling(found, outcome, replace)
         except StoreError as error:
@@ -264,16 +195,6 @@ class Study:
                 raise charter.another_study(self.directory, "objective", known, name)
             events.append({"kind": "objective", "objective": name})
 
-    def find(self, trial: Trial | int) -> Trial:
-        """This study's own Trial, from an id or from a Trial of another handle on the same study."""
-        number = trial.id if isinstance(trial, Trial) else operator.index(trial)
-        if not 0 <= number < len(self.ledger.trials):
-            raise UsageError(f"there is no trial {number}")
-        found = self.ledger.trials[number]
-        if isinstance(trial, Trial) and trial.stored != found.stored:
-            raise UsageError(f"trial {number} of this study has other parameters; is yours from another study?")
-        return found
-
     def feed(self) -> None:
         """Hand the method the new results now, as the next `ask` would."""
         replay = self.replay
@@ -293,14 +214,6 @@ class Study:
             settings = settings_of(founding["resolved"])
         plan = Plan(founding["batch_size"], founding["budget"], len(self.goal.objectives), len(self.goal.constraints))
         return ReplayBuffer(self.ledger, settings, plan, self._terms.method_device)
-
-    def _name_output(self) -> None:
-        """A first run that left out the output's name, or misspelt it, got no result: it may be put right."""
-        renamed = {**self.ledger.charter, "direction": self._terms.direction}
-        charter.check_same(renamed, self.space, self._terms, self.directory)
-        with self.ledger.writing() as events:
-            if not any(trial.state == "done" for trial in self.ledger.trials):
-                events.append({"kind": "goal", "direction": self._terms.direction})
 
     def _sync_space(self) -> None:
         """Record a change of ranges, choices or constraints, and queue a first try of what it opens up."""
@@ -336,33 +249,3 @@ def within(space: Space, params: Any) -> Stored:
             f"{params!r:.200} {'is outside the space' if space.satisfies(stored) else 'breaks a constraint'}"
         )
     return stored
-
-
-def telling(trial: Trial, outcome: Outcome, replace: bool, edited: Stored | None = None) -> list[Event]:
-    """The event that gives `trial` this outcome, and perhaps other params; none if it has them already."""
-    if trial.finished and edited is None and agrees(trial, outcome):
-        return supplementing(trial, outcome)
-    if trial.state != "pending" and not replace:
-        result = f"the outputs {trial.outputs!r:.200}" if trial.value == outcome.value else f"the value {trial.value}"
-        held = f"has {result}" if trial.state == "done" else f"is marked {trial.state}"
-        raise UsageError(f"trial {trial.id} {held} already; to change it, use --replace or replace=True")
-    edit = {} if edited is None else {"params": edited}
-    return [{"kind": "tell", "id": trial.id, **outcome.stored(), **edit}]
-
-
-def agrees(trial: Trial, outcome: Outcome) -> bool:
-    """Whether the outcome is the trial's own, perhaps with fewer or more outputs."""
-    same = all(trial.outputs.get(name, output) == output for name, output in outcome.outputs.items())
-    return same and trial.value == outcome.value and (trial.error is None) == (outcome.error is None)
-
-
-def supplementing(trial: Trial, outcome: Outcome) -> list[Event]:
-    """The event that adds the outputs which `trial` lacks. If the search needs one of them, it starts afresh."""
-    if not (news := {name: output for name, output in outcome.outputs.items() if name not in trial.outputs}):
-        return []
-    needed = news.keys() & trial.goal.names[1:]
-    return [{"kind": "outputs", "id": trial.id, "outputs": news}, *[{"kind": "rebuild"}] * bool(needed)]
-
-
-def adding(stored: Stored, outcome: Outcome) -> Event:
-    return {"kind": "add", "params": stored, **outcome.stored()}

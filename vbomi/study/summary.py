@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from vbomi.study.study import Study
 from vbomi.study.trial import Trial
+from vbomi.study.view import StudyView
 
 MOST_LINES = 30  # of parameters; best.json has them all
 MOST_IDS = 20
@@ -15,7 +15,7 @@ MOST_TRADE_OFFS = 10
 LONGEST_RECIPE = 200  # characters
 
 
-def summary(study: Study) -> str:
+def summary(study: StudyView) -> str:
     states = Counter(trial.state for trial in study.trials)
     counts = ", ".join(
         f"{states[state]} {state}" for state in ("done", "failed", "pending", "retracted") if states[state]
@@ -31,7 +31,7 @@ def summary(study: Study) -> str:
     return "\n".join([*lines, *(_front_lines(study) if study.goal.several else _best_lines(study))])
 
 
-def _feasibility_lines(study: Study) -> list[str]:
+def _feasibility_lines(study: StudyView) -> list[str]:
     done = [trial for trial in study.ledger.results if trial.state == "done"]
     if feasible := sum(trial.feasible for trial in done):
         return [f"Feasible: {feasible} of {len(done)} results"]
@@ -40,7 +40,7 @@ def _feasibility_lines(study: Study) -> list[str]:
     return [f"Feasible: none of {len(done)} results", *counts[:MOST_LINES]]
 
 
-def _front_lines(study: Study) -> list[str]:
+def _front_lines(study: StudyView) -> list[str]:
     if not (pareto := study.pareto):
         return ["Pareto front: none yet"]
     shown = [pareto[row] for row in np.unique(np.linspace(0, len(pareto) - 1, MOST_TRADE_OFFS).round().astype(int))]
@@ -59,7 +59,7 @@ def _outputs(trial: Trial, names: Iterable[str]) -> str:
     return ", ".join(f"{name} = {_brief(trial.outputs[name])}" for name in names)
 
 
-def _best_lines(study: Study) -> list[str]:
+def _best_lines(study: StudyView) -> list[str]:
     if (best := study.best) is None or (found := study.recommendation()) is None:
         return ["Best value: none yet"]
     constrained = f", with {_outputs(best, study.goal.names[1:]):.300}" if study.goal.names[1:] else ""

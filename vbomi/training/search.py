@@ -10,7 +10,7 @@ from lightning.pytorch import LightningModule
 
 from vbomi.errors import UsageError
 from vbomi.methods.contract import Method
-from vbomi.study import exports, front
+from vbomi.study import exports
 from vbomi.study.store import FILE_NAME
 from vbomi.study.study import Study
 from vbomi.study.trial import Trial
@@ -97,7 +97,7 @@ class Search(LightningModule):
     def progress(self) -> list[tuple[int, float]]:
         """The best value or the hypervolume, by the number of evaluations after which it had improved."""
         ends = [trial.finished_at for trial in self.study.ledger.results if trial.origin != "add"]
-        steps = zip(*front.progress(self.study), strict=True)
+        steps = zip(*self.study.front.progress(), strict=True)
         return list({bisect.bisect(ends, trial.finished_at): figure for trial, figure in steps}.items())
 
     def diagnostics(self) -> dict[str, float]:
