@@ -6,7 +6,8 @@ import numpy as np
 
 from benchmarks.speed.cases import FEATURES
 from benchmarks.speed.meter import Cost, figure
-from vbomi.methods.registry import METHODS
+from vbomi.baselines.settings import Modelled
+from vbomi.methods.registry import METHODS, settings_of
 
 GP_PEERS = {"optuna_gp": "Optuna's GP", "botorch": "BoTorch", "turbo": "TuRBO"}
 RANDOM_START = 10  # trials, which all three take before their first fit
@@ -160,10 +161,11 @@ def files(meter):
 
 
 def baselines(meter):
-    """An ask and a tell of each method, in memory: the mean of the four that follow some random results."""
+    """An ask and a tell of each method, in memory, after some random results: the mean of 2 or 16."""
     yield "Method", "5 inputs, 20 results", "50 inputs, 100 results", "Peak"
     for method in list(METHODS)[1:]:
-        costs = [meter.job("jobs:asks", method, *size, 4, repeats=1).per(4) for size in ((5, 20), (50, 100))]
+        asks = 2 if isinstance(settings_of(method), Modelled) else 16  # the others plan several points at a time
+        costs = [meter.job("jobs:asks", method, *size, asks, repeats=1).per(asks) for size in ((5, 20), (50, 100))]
         yield method, *costs, megabytes(costs[1])
 
 
