@@ -5,6 +5,7 @@ the GP, and walks along the directions of greatest expected decrease given desce
 
     loop, stage, stages/    the resumable loop, and the parts that it runs
     settings                each stage's record: the paper's form, and the default with its departures
+    survey_settings         the records of the surveys, and of steering by several outputs
     search, visited         what the stages share
     model, frame, values    one iteration's GP: its window of results, its coordinates, its scale of values
     gp                      the GPyTorch GP, which holds the hyperparameters and does full refits

@@ -8,7 +8,7 @@ from torch import Tensor
 from vbomi_grape.outputs import Belief
 from vbomi_grape.progress import unit
 from vbomi_grape.search import Domain
-from vbomi_grape.settings import SteeringSettings
+from vbomi_grape.survey_settings import SteeringSettings
 from vbomi_grape.volumes import Boxes
 
 STRIDE_GROWTH, STRIDE_CUT = 1.6, 0.4  # of Rprop, which has few steps to cross the cube and to settle

@@ -13,8 +13,8 @@ from vbomi_grape.posterior import LEAST_VARIANCE, Design, cholesky, likelihood_s
 from vbomi_grape.refinement import ROUNDING
 from vbomi_grape.scales import Scales
 from vbomi_grape.search import Domain
-from vbomi_grape.settings import SteeringSettings
 from vbomi_grape.stateful import Stateful
+from vbomi_grape.survey_settings import SteeringSettings
 
 FARTHEST = 1e30  # in medians: keeps the squares of huge values finite
 NEWTON_STEPS = 4
@@ -54,9 +54,8 @@ class Belief:
         """The means and the deviations, (m, k)."""
         cross = self.design.kernel(self.design.inputs, self.inputs(points))
         share = (1 - self.design.whiten(cross).square().sum(0)).clamp_min(ROUNDING).sqrt()
-        return torch.addmm(self._trend(points), cross[: len(self.weights)].T, self.weights), share[
-            :, None
-        ] * self.spreads
+        means = torch.addmm(self._trend(points), cross[: len(self.weights)].T, self.weights)
+        return means, share[:, None] * self.spreads
 
     def jacobian(self, points: Tensor) -> Tensor:
         """Of the means, (m, k, d)."""

@@ -13,8 +13,8 @@ from torch import Tensor
 from vbomi_grape.kernels import Kernel
 from vbomi_grape.posterior import Posterior
 from vbomi_grape.search import Domain
-from vbomi_grape.settings import SurveySettings
 from vbomi_grape.stateful import Stateful
+from vbomi_grape.survey_settings import SurveySettings
 
 SAMPLE = 64  # points that measure the domain's size
 STRIDES = (0.02, 0.5)  # the least and the greatest Rprop step, in prior deviations

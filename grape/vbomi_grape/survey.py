@@ -14,8 +14,8 @@ from vbomi_grape.posterior import Posterior
 from vbomi_grape.scales import Scales
 from vbomi_grape.scores import Scores
 from vbomi_grape.search import Domain, inside_cube
-from vbomi_grape.settings import SurveySettings
 from vbomi_grape.stateful import Stateful
+from vbomi_grape.survey_settings import SurveySettings
 from vbomi_grape.values import LARGEST, Warp, measured
 from vbomi_grape.visited import Visited
 
@@ -87,8 +87,13 @@ class Survey(Stateful):
             return None
         warped = Warp.squashing(known, self.settings.knee)(self.values)
         values = warped.where(usable, max(1.0, float(warped[usable].max())))
-        steps, self.unfitted = min(self.unfitted * self.settings.steps, self.settings.most_steps), 0
+        steps, self.unfitted = self._steps, 0
         return self.scales.fit(self.kernel, self.points, values, steps)
+
+    @property
+    def _steps(self) -> int:
+        """Of the next fit."""
+        return min(self.unfitted * self.settings.steps, self.settings.most_steps)
 
     def _spread(self, count: int, others: Tensor, visited: Visited, rng: np.random.Generator) -> Tensor:
         """Each point is the farthest from those before it, of a few draws."""

@@ -10,8 +10,8 @@ from vbomi_grape.kernels import Kernel
 from vbomi_grape.outlook import Outlook
 from vbomi_grape.outputs import Belief, OutputModel
 from vbomi_grape.search import Domain, inside_cube
-from vbomi_grape.settings import SteeringSettings
 from vbomi_grape.survey import Chooser, Survey
+from vbomi_grape.survey_settings import SteeringSettings
 from vbomi_grape.values import LARGEST, measured
 from vbomi_grape.visited import Visited
 from vbomi_grape.volumes import Boxes, nondominated, shortfalls
@@ -200,10 +200,6 @@ class TradeoffSurvey(Survey):
         model = self.models[number]
         assert isinstance(model, OutputModel)
         return model
-
-    @property
-    def _steps(self) -> int:
-        return min(self.unfitted * self.settings.steps, self.settings.most_steps)
 
 
 def _new(points: Tensor, chosen: Tensor, visited: Visited) -> Tensor:

@@ -8,7 +8,7 @@ import torch
 from vbomi.methods.domain import Domain
 from vbomi_grape.kernels import KERNELS
 from vbomi_grape.outputs import OutputModel
-from vbomi_grape.settings import SteeringSettings
+from vbomi_grape.survey_settings import SteeringSettings
 from vbomi_grape.volumes import Boxes
 
 

@@ -10,7 +10,7 @@ from vbomi_grape.kernels import KERNELS
 from vbomi_grape.posterior import Posterior
 from vbomi_grape.scales import Scales
 from vbomi_grape.scores import Scores
-from vbomi_grape.settings import SurveySettings
+from vbomi_grape.survey_settings import SurveySettings
 
 KERNEL = KERNELS["matern"]
 

@@ -7,7 +7,6 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 from vbomi import Choice, Pool, Real, Study, UsageError
-from vbomi.methods import discrete
 from vbomi.methods.grape.method import GrapeMethod
 from vbomi.methods.threads import using_threads
 
@@ -139,7 +138,7 @@ def test_a_large_pool_has_threads_for_its_passes_alone(monkeypatch):
                 seen.add((arguments[2].shape[1] == len(FEATURES) and arguments[0].dim() == 1, torch.get_num_threads()))
             return function(*arguments, **(keywords or {}))
 
-    monkeypatch.setattr(discrete, "THREADED_POOL", FEATURES.size)
+    monkeypatch.setattr("vbomi.methods.discrete.pool.THREADED_POOL", FEATURES.size)
     seen = set()
     with using_threads(2), Watch():
         drive(Study(SPACES["pool"], method="grape", seed=0), 2, 4)

@@ -18,7 +18,6 @@ from torch import Tensor
 
 from vbomi.baselines.settings import Acquiring, Modelled
 from vbomi.methods.contract import History, Method, Request
-from vbomi.methods.discrete import DiscreteDomain
 from vbomi.methods.domain import Domain
 from vbomi.methods.settings import Plan
 from vbomi.methods.vbomi.repeats import repeated_rows
@@ -69,8 +68,7 @@ class ModelledMethod(Stateful, Method, Generic[Kind]):
 
     def rows_near_best(self, count: int, rng: np.random.Generator) -> Tensor | None:
         """Untried points, in a domain with no continuous coordinate."""
-        discrete = isinstance(self.domain, DiscreteDomain) and not self.domain.fine.any()
-        return self.domain.near(self.best, count, rng) if isinstance(self.domain, DiscreteDomain) and discrete else None
+        return None if self.domain.fine.any() else self.domain.near(self.best, count, rng)
 
 
 class AcquiringMethod(ModelledMethod[AcquiringKind]):
@@ -92,9 +90,8 @@ class AcquiringMethod(ModelledMethod[AcquiringKind]):
             score = qLogExpectedImprovement(model, scores.max(), sampler, X_pending=pending)
         model.requires_grad_(False)
         if (rows := self.rows_near_best(settings.raw_samples, request.rng)) is not None:
-            rows = torch.cat([rows, self.domain.sample(settings.raw_samples + request.count, request.rng)]).unique(
-                dim=0
-            )
+            anywhere = self.domain.sample(settings.raw_samples + request.count, request.rng)
+            rows = torch.cat([rows, anywhere]).unique(dim=0)
             return optimize_acqf_discrete(score, min(request.count, len(rows)), rows)[0]  # type: ignore[no-any-return]
         cube = torch.stack([torch.zeros_like(self.best), torch.ones_like(self.best)])
         options = {"maxiter": settings.ascent_steps, "sample_around_best": settings.around_best}

@@ -39,10 +39,8 @@ class SampledMethod(AcquiringMethod[Kind]):
         return IndexSampler(torch.Size([DRAWS_PER_NETWORK * self.settings.samples]))
 
     def model(self, scores: Tensor) -> Any:
-        network, step = (
-            Network(self.settings, self.domain.dim),
-            STEP * (self.settings.noise_variance / len(scores)) ** 0.5,
-        )
+        network = Network(self.settings, self.domain.dim)
+        step = STEP * (self.settings.noise_variance / len(scores)) ** 0.5
         return Ensemble(network, self.sample(network, network.trained(self.points, scores), scores, step).detach())
 
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from vbomi.methods.contract import History, Method, Request
 from vbomi_grape.feasibility import infeasibility
 from vbomi_grape.kernels import KERNELS
-from vbomi_grape.settings import SteeringSettings
+from vbomi_grape.survey_settings import SteeringSettings
 from vbomi_grape.tradeoffs import TradeoffSurvey
 from vbomi_grape.visited import Visited
 
@@ -77,7 +77,8 @@ class Steered(Method):
         if not len(front := survey.front()):
             return distances
         if self.plan.objectives > 1:
-            return survey.merits(outputs).where(distances == 0, survey.merits(outputs).clamp_min(0) + distances)
+            merits = survey.merits(outputs)
+            return merits.where(distances == 0, merits.clamp_min(0) + distances)
         best, recent = survey.values[front[0]], survey.values[-RECENT:]
         spread = (recent - best).abs().nanmedian()
         return outputs[:, 0].where(distances == 0, outputs[:, 0].maximum(best) + spread * distances)

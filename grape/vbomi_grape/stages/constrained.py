@@ -11,11 +11,12 @@ from vbomi_grape.kernels import Kernel
 from vbomi_grape.model import Model
 from vbomi_grape.outputs import Belief, OutputModel, warped_outputs
 from vbomi_grape.search import Domain, Search, inside_cube
-from vbomi_grape.settings import SteeringSettings, TrustExploitSettings
+from vbomi_grape.settings import TrustExploitSettings
 from vbomi_grape.stage import Turn
 from vbomi_grape.stages.exploit import Forecast, TrustExploit
 from vbomi_grape.stages.start import escape
 from vbomi_grape.subproblem import Subproblem
+from vbomi_grape.survey_settings import SteeringSettings
 
 
 class Merit(NamedTuple):

@@ -9,6 +9,7 @@ from vbomi.methods.settings import Plan, Settings
 from vbomi.validation import validated
 from vbomi_grape import settings as stages
 from vbomi_grape.settings import CustomSettings, StageSettings
+from vbomi_grape.survey_settings import SteeringSettings, SurveySettings
 
 if TYPE_CHECKING:
     from vbomi.methods.contract import Method
@@ -79,8 +80,8 @@ class GRAPE(Settings):
     exploit: SerializeAsAny[StageSettings] = stages.TrustExploitSettings()
     restart: SerializeAsAny[StageSettings] | None = stages.RestartSettings()
     pictures: stages.PictureSettings | None = stages.PictureSettings()  # None treats their pixels as any other inputs
-    survey: stages.SurveySettings | None = stages.SurveySettings()  # of discrete spaces; None rounds a descent's points
-    steering: stages.SteeringSettings = stages.SteeringSettings()  # under constraints on outputs, or along a front
+    survey: SurveySettings | None = SurveySettings()  # of discrete spaces; None rounds a descent's points
+    steering: SteeringSettings = SteeringSettings()  # under constraints on outputs, or along a front
 
     @field_validator(*STAGES, mode="before")
     @classmethod
@@ -103,10 +104,8 @@ class GRAPE(Settings):
 
     @model_validator(mode="after")
     def _has_curvature(self) -> Self:
-        if self.kernel != "squared_exponential" and "newton" in (
-            getattr(self.refine, "name", ""),
-            getattr(self.exploit, "name", ""),
-        ):
+        names = getattr(self.refine, "name", ""), getattr(self.exploit, "name", "")
+        if self.kernel != "squared_exponential" and "newton" in names:
             raise ValueError("kernel: the newton stages need squared_exponential")
         return self
 
