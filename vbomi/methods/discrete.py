@@ -221,7 +221,7 @@ class PoolDomain(DiscreteDomain):
 
 def _checksums(rows: NDArray[np.float32]) -> NDArray[np.uint32]:
     """Equal for equal rows, and seldom otherwise."""
-    weights = np.random.PCG64(0).random_raw(rows.shape[1]).astype(np.uint32) | 1
+    weights = np.random.default_rng(0).integers(2**32, size=rows.shape[1], dtype=np.uint32) | np.uint32(1)
     return np.asarray(np.einsum("ij,j->i", np.ascontiguousarray(rows).view(np.uint32), weights))
 
 
