@@ -22,6 +22,10 @@ PROCESSES = Limit(1_024, "worker processes on one machine (an executor takes mor
 OBJECTIVES = Limit(4, "objectives")
 CONSTRAINTS = Limit(1_000, "constraints")
 CONSTRAINT_LENGTH = Limit(2**20, "characters in a constraint")
+CONSTRAINT_WEIGHTS = Limit(
+    4_000_000, "weights in the constraints on parameters (constraints x the parameters that they name)"
+)
+CONDITION_VALUES = Limit(100_000, "values in a condition")
 POOL_ROWS = Limit(2_000_000, "rows in a pool")
 POOL_NUMBERS = Limit(400_000_000, "numbers in a pool (rows x features)")
 TABLE_BYTES = Limit(256 * 2**20, "bytes in a table")

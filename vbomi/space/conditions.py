@@ -7,12 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from vbomi import limits
 from vbomi.errors import UsageError, hint, located
-from vbomi.limits import Limit
 from vbomi.space.base import Array, Mask
 from vbomi.space.parameters import Choice, Real
-
-VALUES = Limit(100_000, "values in a condition")
 
 Parameter = Real | Choice
 
@@ -109,7 +107,7 @@ def _levels(parent: Parameter, wanted: Any) -> frozenset[int]:
 def _as_list(parent: Parameter, wanted: Any) -> list[Any]:
     """A list that is itself one of the parent's choices is that one value."""
     if isinstance(wanted, range):
-        VALUES.check(len(wanted[: 2**62]))
+        limits.CONDITION_VALUES.check(len(wanted[: 2**62]))
     single = isinstance(wanted, str | Mapping) or not isinstance(wanted, Iterable)
     if single or (isinstance(wanted, list | tuple) and isinstance(parent, Choice) and parent.index(wanted) is not None):
         wanted = [wanted]

@@ -1,28 +1,18 @@
-"""The part of a space that linear constraints leave. They bind users' numbers, whatever the scale of an axis."""
+"""The part of a space that linear constraints leave: the nearest point in it, and random ones."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from vbomi.constraints import ROUNDING, Constraint
-from vbomi.errors import UsageError
-from vbomi.limits import Limit
+from vbomi.constraints import Constraint
 from vbomi.space.axes import FARTHEST, Axes
-from vbomi.space.base import Array, Indices, Mask, no_point_meets
-from vbomi.space.lattice import NUMBERS_AT_ONCE, Lattice
+from vbomi.space.base import Array, no_point_meets
+from vbomi.space.lattice import NUMBERS_AT_ONCE
 from vbomi.space.polytope import Polytope
+from vbomi.space.system import System
 from vbomi.space.uniform import Uniform
 
-WEIGHTS = Limit(4_000_000, "weights in the constraints on parameters (constraints x the parameters that they name)")
-
-# These five are shares of the size of a constraint's terms.
-INSET = 1e-12  # kept clear of an inequality's bound, so that it holds in whatever order a user adds the terms up
-STRICT_INSET = 4 * ROUNDING
-PRECISION = 1e-14  # of the solver
-TOLERANCE = 6e-13  # for that, and for rounding to DIGITS
-GRID_TOLERANCE = 1e-12  # steps cannot be moved aside, and 0.1 + 0.2 <= 0.3 must hold
-LONG_SUM = 1000  # terms, beyond which rounding grows
 DIGITS = 13  # of a projected number, so that a corner is mostly the same point from wherever it is reached
 STIFF = 1e-3  # a stepped number that is on a level moves only if the others cannot make up for it
 STOCK = 256
@@ -39,63 +29,28 @@ def region_of(axes: Axes, places: Mapping[str, int], constraints: Sequence[Const
     return region
 
 
-class Region:
-    """Its points and numbers have only the `columns` that the constraints name."""
+class Region(System):
+    """Its `anchor` is one valid point, or None if none was found."""
 
     def __init__(self, axes: Axes, places: Mapping[str, int], constraints: Sequence[Constraint]) -> None:
-        self.constraints = list(constraints)
-        self.names = sorted({name for one in constraints for name in one.weights}, key=places.__getitem__)
-        WEIGHTS.check(len(constraints) * len(self.names))
-        self.columns = np.array([places[name] for name in self.names])
-        self.axes = axes = axes.only(self.columns)
-        self.continuous = ~np.isin(np.arange(len(self.columns)), axes.stepped)
-        self._rows = np.array([[one.weights.get(name, 0.0) for name in self.names] for one in constraints])
-        self._bounds = np.array([one.bound for one in constraints])
-        self._equal, strict = (np.array([one.relation == mark for one in constraints]) for mark in ("==", "<"))
-        with np.errstate(over="ignore"):
-            sizes = abs(self._rows) @ np.maximum(abs(axes.low), abs(axes.high))
-        if not np.isfinite(sizes).all():
-            raise UsageError(f"{constraints[np.isfinite(sizes).argmin()].text!r:.200}: its terms are too large")
-
-        # A plain limit on one number narrows its range, and needs no row.
-        plain = np.array([[*map(abs, one.weights.values())] == [1] for one in constraints])
-        self.low, self.high = self._narrowed(np.flatnonzero(plain), strict)
-        units = np.where(sizes, sizes, 1)[~plain]
-        rows, equal, strict = self._rows[~plain] / units[:, None], self._equal[~plain], strict[~plain]
-        movable = (rows != 0) & (self.high > self.low)
-        smooth = (movable & self.continuous).any(1)
-        growth = np.maximum(1, movable.sum(1) / LONG_SUM)
-        self._tolerance = np.where(smooth, TOLERANCE, GRID_TOLERANCE) * growth
-        precision = np.where(smooth, PRECISION, GRID_TOLERANCE) * growth
-        self._needed_inset = STRICT_INSET * strict
-        self._inset = self._needed_inset + INSET * growth * (smooth & ~equal)
-        grains = axes.slopes(self.low)
-        grains[axes.stepped] = axes.step
-        gaps = ROUNDING * strict * abs(rows * grains).min(1, where=movable, initial=1)  # for a < b, when both are 0
-        bounds = self._bounds[~plain] / units - gaps
-        self.polytope = Polytope(rows, bounds, equal, self.low, self.high, precision)
-        self.lattice = Lattice(rows[:, axes.stepped] * axes.step, *map(axes.levels_of, (self.low, self.high)))
+        super().__init__(axes, places, constraints)
         self.anchor = self._first_point() if (self.low <= self.high).all() else None
-
-    def holds(self, numbers: Array) -> bool:
-        values = dict(zip(self.names, numbers.tolist(), strict=True))
-        return all(constraint.holds(values) for constraint in self.constraints)
 
     def nearest(self, points: Array) -> Array:
         """The valid numbers nearest to each point; with steps, as near as a short search finds."""
         points = np.ascontiguousarray(points)
         numbers = self.axes.decode(points).clip(self.low, self.high)
-        outside = np.flatnonzero(~self._meets(numbers, self._inset))
+        outside = np.flatnonzero(~self.meets(numbers, self.inset))
         for part in self._parts(len(outside)):
             numbers[outside[part]] = self._projected(points[outside[part]])
-        if len(stuck := outside[~self._meets(numbers[outside], self._needed_inset)]):
+        if len(stuck := outside[~self.meets(numbers[outside], self.needed_inset)]):
             numbers[stuck] = self._last_resort(numbers[stuck])
         return numbers
 
     def sample(self, points: Array, rng: np.random.Generator) -> Array:
         """Of uniform `points`, those outside are drawn again from within. They still need projecting."""
         numbers = self.axes.decode(points)
-        inside = self._meets(numbers, self._inset) & ((self.low <= numbers) & (numbers <= self.high)).all(1)
+        inside = self.meets(numbers, self.inset) & ((self.low <= numbers) & (numbers <= self.high)).all(1)
         outside, points = np.flatnonzero(~inside), points.copy()
         for rows in (outside[part] for part in self._parts(len(outside))):
             if self.listed is None:
@@ -103,26 +58,6 @@ class Region:
             else:
                 points[rows] = self.axes.encode(self.axes.at_levels(rng.choice(self.listed, len(rows))))
         return points
-
-    def limits(self, point: Array) -> tuple[Array, Array, Array]:
-        """Unit rows, and the least and the most of rows @ x, to first order about `point`."""
-        axes, point = self.axes, point.clip(0, 1)
-        numbers, pinned = axes.unrounded(point), axes.stepped[axes.last_level == 0]
-        rows = self._rows * axes.slopes(numbers)
-        numbers[pinned], rows[:, pinned] = axes.low[pinned], 0
-        most, norms = self._bounds - self._rows @ numbers + rows @ point, np.linalg.norm(rows, axis=1)
-        kept = norms > 0
-        most = most[kept] / norms[kept]
-        return rows[kept] / norms[kept, None], np.where(self._equal[kept], most, -np.inf), most
-
-    @cached_property
-    def listed(self) -> Array | None:
-        """The levels of every valid point, if they are few."""
-        if self.continuous.any():
-            return None
-        largest = self.polytope.sizes(np.maximum(abs(self.low), abs(self.high)))
-        levels = self.lattice.listed(*self._grid_limits(self._tolerance * largest, 0))
-        return None if levels is None else levels[self._meets(self.axes.at_levels(levels), self._inset)]
 
     @cached_property
     def _uniform(self) -> Uniform:
@@ -142,34 +77,14 @@ class Region:
         count = max(1, min(STOCK, NUMBERS_AT_ONCE // self.polytope.matrix.size))
         points = np.random.default_rng(0).random((count, len(self.low)))  # a fixed table, not a draw
         numbers = self._projected(points)
-        return numbers[self._meets(numbers, self._needed_inset)]
-
-    def _narrowed(self, plain: Indices, strict: Mask) -> tuple[Array, Array]:
-        axes = self.axes
-        low, high = axes.low.copy(), axes.high.copy()
-        for row in plain:
-            axis = abs(self._rows[row]).argmax()
-            sign, bound = self._rows[row, axis], self._bounds[row]
-            if strict[row]:
-                gap = ROUNDING * axes.slopes(np.full_like(low, abs(bound)))[axis] * self.continuous[axis]
-                bound = np.nextafter(bound - gap, -np.inf)
-            if sign > 0 or self._equal[row]:
-                high[axis] = min(high[axis], sign * bound + 0.0)
-            if sign < 0 or self._equal[row]:
-                low[axis] = max(low[axis], sign * bound + 0.0)
-        first, last = (axes.levels_of(end.clip(axes.low, axes.high)).clip(0, axes.last_level) for end in (low, high))
-        first += axes.at_levels(first) < low[axes.stepped]
-        last -= axes.at_levels(last) > high[axes.stepped]
-        low[axes.stepped] = axes.at_levels(first)
-        high[axes.stepped] = np.where(first <= last, axes.at_levels(last), axes.low[axes.stepped] - axes.step)
-        return low, high
+        return numbers[self.meets(numbers, self.needed_inset)]
 
     def _first_point(self) -> Array | None:
         centre = np.full((1, len(self.low)), 0.5)
         found = self._projected(centre)
-        if not self._meets(found, self._inset).all():
+        if not self.meets(found, self.inset).all():
             self._drop_needless_insets(found)
-        if self._meets(found, self._needed_inset).all():
+        if self.meets(found, self.needed_inset).all():
             return found
         if self.listed is not None:
             return self.axes.at_levels(self.listed[:1]) if len(self.listed) else None
@@ -177,20 +92,14 @@ class Region:
 
     def _drop_needless_insets(self, start: Array) -> None:
         """An inequality that the others hold at its bound is an equality, and has no inside to aim for."""
-        rows = np.flatnonzero(self._inset > self._needed_inset)
-        if not self._meets(start, self._needed_inset).all():
+        rows = np.flatnonzero(self.inset > self.needed_inset)
+        if not self.meets(start, self.needed_inset).all():
             return
         for some in (rows[part] for part in self._parts(len(rows))):
-            insets = np.where(some[:, None] == np.arange(len(self._inset)), self._inset, self._needed_inset)
+            insets = np.where(some[:, None] == np.arange(len(self.inset)), self.inset, self.needed_inset)
             starts = start.repeat(len(some), 0)
             tight = some[~self.polytope.nearest(starts, self.axes.slopes(starts), insets)[1]]
-            self._inset[tight] = self._needed_inset[tight]
-
-    def _meets(self, numbers: Array, inset: Array) -> Mask:
-        polytope, sizes = self.polytope, self.polytope.sizes(numbers)
-        excess = numbers @ polytope.rows.T - polytope.bounds + inset * sizes
-        met: Mask = (np.where(polytope.equal, abs(excess), excess) <= self._tolerance * sizes).all(1)
-        return met
+            self.inset[tight] = self.needed_inset[tight]
 
     def _parts(self, count: int) -> list[slice]:
         rows, width = self.polytope.matrix.shape
@@ -206,9 +115,9 @@ class Region:
         if len(stepped):
             wanted = (start[:, stepped] - axes.low[stepped]) / axes.step
             scale[:, stepped] *= np.where(abs(wanted - np.rint(wanted)) < 1e-6, STIFF, 1)
-            relaxed = self.polytope.nearest(start, scale * (self.high > self.low), self._needed_inset)[0]
+            relaxed = self.polytope.nearest(start, scale * (self.high > self.low), self.needed_inset)[0]
             sizes = self.polytope.sizes(relaxed) + abs(self.polytope.rows[:, stepped]) @ axes.step / 2
-            limits = self._grid_limits(self._tolerance / 2 * sizes, self._needed_inset * sizes)
+            limits = self.grid_limits(self.tolerance / 2 * sizes, self.needed_inset * sizes)
             costs = (axes.step / scale[:, stepped]) ** 2
             levels = self.lattice.rounded((relaxed[:, stepped] - axes.low[stepped]) / axes.step, costs, *limits)
             if not (self.continuous.any() or self.polytope.equal.all()):
@@ -221,22 +130,15 @@ class Region:
         if not self.continuous.any():
             return start
         nearest, movable = self.polytope.nearest, self.continuous & (self.high > self.low)
-        numbers, solved = nearest(start, scale * movable, self._inset)
+        numbers, solved = nearest(start, scale * movable, self.inset)
         if len(self.axes.log) and len(rows := np.flatnonzero(~solved)):  # many decades on, the scale is another
-            numbers[rows], solved[rows] = nearest(numbers[rows], self.axes.slopes(numbers[rows]) * movable, self._inset)
+            numbers[rows], solved[rows] = nearest(numbers[rows], self.axes.slopes(numbers[rows]) * movable, self.inset)
         if len(rows := np.flatnonzero(~solved)):  # the levels may leave no inside
-            numbers[rows] = nearest(start[rows], scale[rows] * movable, self._needed_inset)[0]
+            numbers[rows] = nearest(start[rows], scale[rows] * movable, self.needed_inset)[0]
         moved = self.continuous & (self.low < numbers) & (numbers < self.high)
         power = 10 ** (DIGITS - 1 - np.floor(np.log10(np.maximum(abs(numbers[moved]), 1e-200))))
         numbers[moved] = np.rint(numbers[moved] * power) / power + 0.0
         return numbers.clip(self.low, self.high)
-
-    def _grid_limits(self, tolerance: Array, inset: Array | float) -> tuple[Array, Array]:
-        """What the levels may add to each row, given all that its continuous numbers could."""
-        rows, stepped = self.polytope.rows, ~self.continuous
-        ends = [rows * np.where(stepped, self.axes.low, end) for end in (self.low, self.high)]
-        least = np.where(self.polytope.equal, self.polytope.bounds - np.maximum(*ends).sum(1), -np.inf)
-        return least - tolerance, self.polytope.bounds - np.minimum(*ends).sum(1) + tolerance - inset
 
     def _last_resort(self, numbers: Array) -> Array:
         """The nearest of the valid points that are known, or that a few exact searches find."""
@@ -262,7 +164,7 @@ class Region:
         rows = polytope.rows * units
         norms = np.where(rows.any(1), abs(rows).max(1), 1)
         # A strict bound is moved past the solver's own tolerance.
-        most = (polytope.bounds - polytope.rows @ self.low) / norms - 1e-5 * (self._needed_inset > 0)
+        most = (polytope.bounds - polytope.rows @ self.low) / norms - 1e-5 * (self.needed_inset > 0)
         found = milp(
             np.zeros_like(near),
             integrality=~self.continuous,
@@ -275,4 +177,4 @@ class Region:
         start = (self.low + found * units).clip(self.low, self.high)[None]
         start[:, stepped] = axes.at_levels(np.rint(found[stepped]) + self.lattice.first)
         numbers = self._completed(start, units[None])
-        return numbers if self._meets(numbers, self._needed_inset).all() else None
+        return numbers if self.meets(numbers, self.needed_inset).all() else None
