@@ -5,22 +5,19 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
-from itertools import chain
+from functools import cache, cached_property
 from pathlib import Path
-from types import FunctionType
 from typing import Annotated, Any, ClassVar
 
-import numpy as np
 from pydantic import Field, field_validator
 
+from vbomi import fingerprints
 from vbomi.config.problem import Problem
 from vbomi.errors import UsageError, located
 from vbomi.importing import import_object
 from vbomi.methods.registry import describe, settings_of
 from vbomi.methods.settings import Settings
 from vbomi.study.goal import Directions, Goal
-from vbomi.study.outcome import strict_json
 from vbomi.study.scope import Scope
 from vbomi.tasks.base import Task
 from vbomi.validation import AnchoredPath, Count, Number, Record, Whole, validated
@@ -84,16 +81,16 @@ class Entrant:
     @classmethod
     def of(cls, given: Any) -> "Entrant":
         fields = dict(given) if isinstance(given, Mapping) else {}
-        batch_size = (
-            validated(Protocol, {"batch_size": fields.pop("batch_size")}).batch_size if "batch_size" in fields else None
-        )
+        batch_size = None
+        if "batch_size" in fields:
+            batch_size = validated(Protocol, {"batch_size": fields.pop("batch_size")}).batch_size
         if "solver" in fields:
             return cls(import_object(str(fields["solver"])), batch_size)
         return cls(given if callable(given) else settings_of(fields or given), batch_size)
 
     def identity(self) -> Any:
         method = self.method
-        return describe(method) if isinstance(method, Settings) else _name_of(method), self.batch_size
+        return describe(method) if isinstance(method, Settings) else fingerprints.of_function(method), self.batch_size
 
 
 @dataclass(frozen=True)
@@ -124,9 +121,9 @@ class Plan(Protocol):
             if not all(isinstance(name, str) for name in given):
                 raise UsageError("a list takes only names; for anything else, give a mapping from labels")
             return {name: name for name in given}
-        return (
-            {label: entry for label, entry in given.items() if entry is not None} if isinstance(given, dict) else given
-        )
+        if isinstance(given, dict):
+            return {label: entry for label, entry in given.items() if entry is not None}
+        return given
 
     def heats(self, folder: Path | None = None) -> Iterator[Heat]:
         """Seed by seed, so that a comparison that is stopped early is still a fair one."""
@@ -172,7 +169,7 @@ def slug(label: str) -> str:
 
 def _identity(case: Case) -> Any:
     """What a kept result depends on, so that a changed setting runs again."""
-    objective = _name_of(case.f) if case.objective is None else case.objective.identity()
+    objective = fingerprints.of_function(case.f) if case.objective is None else case.objective.identity()
     terms = case.model_dump(include={*Protocol.model_fields, "direction", "target"})
     terms |= case.model_dump(include={"constraints", "reference"}, exclude_defaults=True)
     section = case.task or (case.objective and case.objective.table) or ()
@@ -182,24 +179,5 @@ def _identity(case: Case) -> Any:
 
 @cache
 def _digest(path: Path, version: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _name_of(function: Any) -> Any:
-    """A lambda, a closure and a partial have no name of their own, so they go by what they hold."""
-    if isinstance(function, partial):
-        return _name_of(function.func), _constants([*function.args, *chain(*sorted(function.keywords.items()))])
-    name = f"{function.__module__}:{getattr(function, '__qualname__', type(function).__qualname__)}"
-    if "<" not in name or not isinstance(function, FunctionType):
-        return name
-    code, held = function.__code__, [cell.cell_contents for cell in function.__closure__ or ()]
-    return (
-        name,
-        code.co_code.hex(),
-        _constants([*code.co_consts, *code.co_names, *held, *(function.__defaults__ or ())]),
-    )
-
-
-def _constants(values: list[Any]) -> list[Any]:
-    return [strict_json(value) for value in values if isinstance(value, int | float | str | tuple | np.ndarray)]
+    """Each seed would read the file again."""
+    return fingerprints.of_file(path)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from pydantic import Field
 
+from vbomi import fingerprints
 from vbomi.space import Named, Real
 from vbomi.space.base import Array
 from vbomi.tasks.base import Objective, Task
@@ -70,5 +71,5 @@ class CifarAttack(Attack):
     def victim(self) -> "Victim":
         from vbomi.tasks import images, victim
 
-        name = "cifar" if self.images is None else f"cifar_{images.fingerprint(self.images)}"
+        name = "cifar" if self.images is None else f"cifar_{fingerprints.of_file(self.images)[:12]}"
         return victim.trained(name, self.shape, lambda: images.cifar(self.images))

@@ -1,6 +1,5 @@
 """The images that the attacked networks learn from."""
 
-import hashlib
 import tarfile
 import zipfile
 from pathlib import Path
@@ -46,11 +45,6 @@ def cifar(path: Path | None) -> Images:
     except (OSError, ValueError, KeyError, EOFError, tarfile.TarError, zipfile.BadZipFile) as error:
         expected = "cifar-10-binary.tar.gz, or an .npz with x_train, y_train, x_test and y_test"
         raise UsageError(f"images: {path} is not {expected} ({str(error).splitlines()[0]})") from None
-
-
-def fingerprint(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:12]
 
 
 def _from_arrays(path: Path) -> list[Images]:
