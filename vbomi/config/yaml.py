@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 from vbomi import limits
 from vbomi.errors import UsageError, located
 from vbomi.validation import TypedText
+
+PLAIN = re.compile(r"(?!(?i:true|false|null|y|n|yes|no|on|off)$)[A-Za-z][\w./-]*", re.ASCII)  # text in any YAML
 
 
 class _Literal(SafeConstructor):
@@ -32,11 +35,8 @@ class _Literal(SafeConstructor):
 
 
 def _under(node: Any, key: str) -> Any:
-    return (
-        next((inner for name, inner in node.value if name.value == key), None)
-        if isinstance(node, MappingNode)
-        else None
-    )
+    entries = node.value if isinstance(node, MappingNode) else ()
+    return next((inner for name, inner in entries if name.value == key), None)
 
 
 _Literal.add_constructor("tag:yaml.org,2002:int", _Literal.construct_whole)
@@ -76,6 +76,22 @@ def render(fields: dict[str, Any]) -> str:
     writer.representer.sort_base_mapping_type_on_output = False  # the order of parameters matters
     writer.dump(fields, text)
     return text.getvalue()
+
+
+def inline(value: Any) -> str:
+    """YAML on one line, in which text stays text."""
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{inline(key)}: {inline(inner)}' for key, inner in value.items())}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(inline, value))}]"
+    if not isinstance(value, str):
+        return str(value).lower()
+    if PLAIN.fullmatch(value):
+        return value
+    writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.default_style, writer.width = '"', sys.maxsize  # type: ignore[assignment]
+    writer.dump(value, text)
+    return text.getvalue().strip()
 
 
 def override(fields: dict[str, Any], arguments: Sequence[str]) -> None:

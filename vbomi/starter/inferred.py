@@ -1,16 +1,11 @@
 """A config worked out from a table of old results, which it also starts from."""
 
-import io
 import os
-import re
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median_low
 from typing import Any
-
-from ruamel.yaml import YAML
 
 from vbomi import limits
 from vbomi.config import yaml
@@ -35,7 +30,6 @@ REVIEW = (
     "vbomi will choose a value for each. If one is not yours to set, such as an operator or a measurement, "
     "delete its line in the config before the first ask."
 )
-PLAIN = re.compile(r"(?!(?i:true|false|null|y|n|yes|no|on|off)$)[A-Za-z][\w./-]*", re.ASCII)  # text in any YAML
 CLOSING = """
 # With no objective, `vbomi ask` and `vbomi tell` run the study from a spreadsheet. For `vbomi fit`, add:
 # objective: {python: "my_module:score"}
@@ -83,7 +77,7 @@ def infer(source: Path, columns: Columns, path: Path, constraints: Sequence[str]
     relative = os.path.relpath(source.resolve(), folder := path.resolve().parent)
     mixed = _mixtures(guesses, given)
     texts = [*dict.fromkeys(one.text for one in given), *mixed]
-    shown = _inline(texts or [_example(table, rows, outputs, directions)])
+    shown = yaml.inline(texts or [_example(table, rows, outputs, directions)])
     line = f"{'' if texts else '# '}constraints: {shown}    # on measurements, or on parameters"
     text = _text(guesses, _goal(table, directions, relative), line)
     limits.CONFIG_BYTES.check(len(text.encode()))
@@ -176,23 +170,7 @@ def _goal(table: Table, directions: dict[str, str], source: str) -> dict[str, An
 
 def _text(guesses: Guesses, goal: dict[str, Any], constraints: str) -> str:
     lines = [OPENING, "space:"]
-    lines += [f"  {_inline(name)}: {_inline(definition)}" for name, definition in guesses.parameters.items()]
-    lines += [f"  # {_inline(name)} is left out: {reason}" for name, reason in guesses.left_out.items()]
-    lines += ["", *(f"{key}: {_inline(value)}" for key, value in goal.items())]
+    lines += [f"  {yaml.inline(name)}: {yaml.inline(definition)}" for name, definition in guesses.parameters.items()]
+    lines += [f"  # {yaml.inline(name)} is left out: {reason}" for name, reason in guesses.left_out.items()]
+    lines += ["", *(f"{key}: {yaml.inline(value)}" for key, value in goal.items())]
     return "\n".join([*lines, constraints, CLOSING])
-
-
-def _inline(value: Any) -> str:
-    """YAML on one line, in which text stays text."""
-    if isinstance(value, dict):
-        return f"{{{', '.join(f'{_inline(key)}: {_inline(inner)}' for key, inner in value.items())}}}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_inline, value))}]"
-    if not isinstance(value, str):
-        return str(value).lower()
-    if PLAIN.fullmatch(value):
-        return value
-    writer, text = YAML(typ="safe", pure=True), io.StringIO()
-    writer.default_style, writer.width = '"', sys.maxsize  # type: ignore[assignment]
-    writer.dump(value, text)
-    return text.getvalue().strip()
