@@ -29,6 +29,9 @@ COLUMN_ROLES = {
     "choices": "a parameter that takes only the values it has had",
 }
 
+Command = Callable[..., int | None]
+Reader = Callable[[Path, list[str]], Any]  # from a config's path and its overrides to a command's first argument
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -51,23 +54,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
 
 
-def _run(overrides: list[str], command: Callable[..., int | None], options: list[str], **keywords: Any) -> int | None:
+def _run(
+    overrides: list[str], command: Command, read: Reader | None, options: list[str], **keywords: Any
+) -> int | None:
     """Whatever the parser did not know is an override, unless it is nearer to one of the command's `options`."""
-    configured, path = "config" in keywords, keywords.pop("config", None)
-    keys = [*Config.model_fields] if configured else []
+    path = keywords.pop("config", None)
     for word in overrides:
         key = re.split("[=.]", word.lstrip("-"))[0]
-        if not configured or (word.startswith("--") and _is_nearer(key, options, keys)):
+        if read is None or (word.startswith("--") and _is_nearer(key, options)):
             raise UsageError(f"{word}: unknown option; {hint(f'--{key}', [f'--{option}' for option in options])}")
         if path is None and not word.startswith("-"):
             raise UsageError(f"{word}: {_how_to_name(Path(word), command.__name__)}")
-    if not configured:
+    if read is None:
         return command(**keywords)
     if path is None and not DEFAULT_CONFIG.exists():
         raise UsageError(f"there is no {DEFAULT_CONFIG} here; name a config with -c FILE, or run `vbomi init`")
-    if command is commands.bench:
-        return command(path or DEFAULT_CONFIG, overrides, **keywords)
-    return command(load(path or DEFAULT_CONFIG, overrides), **keywords)
+    return command(read(path or DEFAULT_CONFIG, overrides), **keywords)
 
 
 def _how_to_name(given: Path, command: str) -> str:
@@ -79,8 +81,9 @@ def _how_to_name(given: Path, command: str) -> str:
     return f"a config goes after -c; type `vbomi {command} -c {shlex.quote(str(config))}`"
 
 
-def _is_nearer(key: str, options: list[str], keys: list[str]) -> bool:
-    return any(name in options for name in difflib.get_close_matches(key, [*options, *keys], n=1, cutoff=0.7))
+def _is_nearer(key: str, options: list[str]) -> bool:
+    nearest = difflib.get_close_matches(key, [*options, *Config.model_fields], n=1, cutoff=0.7)
+    return any(name in options for name in nearest)
 
 
 def _joined(arguments: Sequence[str]) -> list[str]:
@@ -110,20 +113,21 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="show the version")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def add(command: Callable[..., int | None], configured: bool = True) -> argparse.ArgumentParser:
-        about, epilog = command.__doc__, OVERRIDES if configured else None
+    def add(command: Command, read: Reader | None = load) -> argparse.ArgumentParser:
+        about, epilog = command.__doc__, OVERRIDES if read else None
         sub = subparsers.add_parser(command.__name__, help=about, description=about, epilog=epilog, allow_abbrev=False)
-        if configured:
+        if read:
             sub.add_argument("-c", "--config", type=Path, help=f"the YAML file (default: {DEFAULT_CONFIG})")
-        sub.set_defaults(command=command)
+        sub.set_defaults(command=command, read=read)
         return sub
 
-    _describe_init(add(commands.init, configured=False))
+    _describe_init(add(commands.init, read=None))
     add(commands.fit)
     ask, tell, retract = add(commands.ask), add(commands.tell), add(commands.retract)
     add(commands.status)
-    export, report, bench = add(commands.export), add(commands.report), add(commands.bench)
-    add(commands.schema, configured=False)
+    export, report = add(commands.export), add(commands.report)
+    bench = add(commands.bench, read=lambda path, overrides: (path, overrides))  # --size decides how it is read
+    add(commands.schema, read=None)
 
     which = ask.add_mutually_exclusive_group()
     which.add_argument("-n", type=int, dest="count", help="how many (default: the batch size)")

@@ -144,10 +144,11 @@ def report(config: Config, output: Path | None) -> None:
     print(f"Wrote {path}")
 
 
-def bench(path: Path, overrides: list[str], size: str | None, report: bool) -> int:
+def bench(config: tuple[Path, list[str]], size: str | None, report: bool) -> int:
     """Compare methods on tasks, over several seeds. Running it again resumes."""
     from vbomi.comparison import harness
 
+    path, overrides = config
     plan = harness.load(path, size, overrides)
     comparison = harness.compare(plan, path.resolve().parent, running=not report)
     print(comparison.table(), f"Files: {plan.directory}", sep="\n")
