@@ -96,9 +96,5 @@ class Standing:
 
 
 def interval(sample: Array) -> float:
-    """Half the width of a 95% interval for the mean."""
-    return (
-        float(stats.t.ppf(0.975, len(sample) - 1) * sample.std(ddof=1) / len(sample) ** 0.5)
-        if len(sample) > 1
-        else np.nan
-    )
+    """Half the width of a 95% interval for the mean of two or more."""
+    return float(stats.t.ppf(0.975, len(sample) - 1) * sample.std(ddof=1) / len(sample) ** 0.5)

@@ -111,10 +111,10 @@ class Named(Product):
     def cells(self, stored: Stored) -> list[Any]:
         stored, cells = self.conditions.active_part(stored), []
         for name, parameter in self.parameters.items():
-            if not _is_array(parameter):
-                cells.append(stored.get(name))
-            else:
+            if isinstance(parameter, Real) and parameter.shape:
                 cells += unpack(stored[name]).tolist() if name in stored else [None] * parameter.dim
+            else:
+                cells.append(stored.get(name))
         return cells
 
     def from_cells(self, cells: Sequence[Any]) -> Stored:
@@ -173,10 +173,6 @@ class Named(Product):
             for name, p in self.numbers.items()
         ]
         return np.concatenate([(), *parts])
-
-
-def _is_array(parameter: Real | Choice) -> bool:
-    return isinstance(parameter, Real) and bool(parameter.shape)
 
 
 def _is_blank(parameter: Real | Choice, params: Mapping[str, Any], name: str) -> bool:

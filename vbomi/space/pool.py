@@ -26,8 +26,8 @@ FEWEST_COMPONENTS = 16  # though among fewer features it may be a symmetric desi
 class Pool(Space):
     """The objective takes one of `items`, or by default the row's index.
 
-    Each feature is scaled to span [0, 1], so its units do not matter. Features that are all centred on 0, as
-    principal components are, keep their relative sizes.
+    Each feature is scaled to span [0, 1], so its units do not matter. Many features that are all centred on 0,
+    as principal components are, keep their relative sizes.
     """
 
     def __init__(self, features: ArrayLike, items: Sequence[Any] | None = None) -> None:

@@ -24,6 +24,7 @@ from vbomi.tasks.prompts import built_pool
 
 JUDGE, EMBEDDER = "google/flan-t5-small", "sentence-transformers/all-mpnet-base-v2"
 REVIEWS, MOST_WORDS = 100, 12  # short reviews, since the cost grows with their length
+REVIEWS_AT_ONCE, PROMPTS_AT_ONCE = 25, 72
 
 INSTRUCTIONS = (
     "Is this review {no} or {yes}?",
@@ -84,8 +85,8 @@ def accuracy(
 ) -> float:
     """The answer is whichever of the two words is likelier to come first."""
     tokens, right = [tokenizer(word).input_ids[0] for word in answers], 0
-    for start in range(0, len(reviews), 25):
-        sentences, labels = zip(*reviews[start : start + 25], strict=True)
+    for start in range(0, len(reviews), REVIEWS_AT_ONCE):
+        sentences, labels = zip(*reviews[start : start + REVIEWS_AT_ONCE], strict=True)
         batch = tokenizer([prompt.replace("{review}", text) for text in sentences], padding=True, return_tensors="pt")
         logits = model(**batch, decoder_input_ids=torch.zeros(len(labels), 1, dtype=torch.long), use_cache=False).logits
         right += int((logits[:, 0, tokens].argmax(1) == torch.tensor(labels)).sum())
@@ -113,11 +114,10 @@ def build(table: Path) -> None:
         with replacing(progress) as draft:
             draft.write_text(json.dumps(scores))
 
-    texts, embedder = (
-        [text for text, _ in listed],
-        (AutoModel.from_pretrained(EMBEDDER), AutoTokenizer.from_pretrained(EMBEDDER)),
-    )
-    embeddings = torch.cat([embed(*embedder, texts[start : start + 72]) for start in range(0, len(texts), 72)])
+    texts = [text for text, _ in listed]
+    embedder = AutoModel.from_pretrained(EMBEDDER), AutoTokenizer.from_pretrained(EMBEDDER)
+    batches = (texts[start : start + PROMPTS_AT_ONCE] for start in range(0, len(texts), PROMPTS_AT_ONCE))
+    embeddings = torch.cat([embed(*embedder, batch) for batch in batches])
     columns = {"prompt": texts, "embedding": embeddings.tolist(), "score": [scores[text] for text in texts]}
     with replacing(built_pool()) as draft:
         pyarrow.parquet.write_table(pyarrow.table(columns), draft)
