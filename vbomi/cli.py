@@ -29,7 +29,7 @@ COLUMN_ROLES = {
     "choices": "a parameter that takes only the values it has had",
 }
 
-Command = Callable[..., int | None]
+Action = Callable[..., int | None]
 Reader = Callable[[Path, list[str]], Any]  # from a config's path and its overrides to a command's first argument
 
 
@@ -54,9 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
 
 
-def _run(
-    overrides: list[str], command: Command, read: Reader | None, options: list[str], **keywords: Any
-) -> int | None:
+def _run(overrides: list[str], command: Action, read: Reader | None, options: list[str], **keywords: Any) -> int | None:
     """Whatever the parser did not know is an override, unless it is nearer to one of the command's `options`."""
     path = keywords.pop("config", None)
     for word in overrides:
@@ -113,7 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="show the version")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def add(command: Command, read: Reader | None = load) -> argparse.ArgumentParser:
+    def add(command: Action, read: Reader | None = load) -> argparse.ArgumentParser:
         about, epilog = command.__doc__, OVERRIDES if read else None
         sub = subparsers.add_parser(command.__name__, help=about, description=about, epilog=epilog, allow_abbrev=False)
         if read:

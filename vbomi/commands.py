@@ -1,7 +1,10 @@
 """What each `vbomi` command does. Only those that run a method or a model import torch."""
 
+import os
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 from vbomi.config.schema import Config
@@ -13,6 +16,7 @@ from vbomi.study.imports import tell_table
 from vbomi.study.store import FILE_NAME, REPORT_FILE
 from vbomi.study.study import Study
 from vbomi.study.summary import summary
+from vbomi.study.trial import Trial
 from vbomi.tables.writing import Rows, check_writable, write_csv, write_table
 
 
@@ -72,20 +76,12 @@ def fit(config: Config) -> int:
 def ask(config: Config, count: int | None, pending: bool, output: Path | None) -> None:
     """Give a sheet of trials to run, with an empty value column."""
     _check_output(config, output)
-    if pending:
-        study = _existing_study(config)
-        trials = study.pending
-    else:
-        start = Start(config, config.search_space)
-        study = config.open_study(config.search_space)
-        _say(*start.apply(study))
-        earlier, trials = study.pending, study.ask(count)
-        study.replay.save()
-        if earlier:
-            waiting = "trial still awaits its result" if len(earlier) == 1 else "trials still await results"
-            _say(f"{len(earlier)} earlier {waiting}. `vbomi ask --pending` gives all that are pending again.")
-        if len(trials) < (study.batch_size if count is None else count):
-            _say("The space is exhausted: every point has been asked for.")
+    with _printing_to_stderr():
+        if pending:
+            study = _existing_study(config)
+            trials = study.pending
+        else:
+            study, trials = _asked(config, count)
     _write(output, exports.sheet_rows(study, trials), for_excel=True)
 
 
@@ -122,7 +118,8 @@ def status(config: Config) -> None:
 def export(config: Config, output: Path | None) -> None:
     """Give every trial as a table."""
     _check_output(config, output)
-    study = _existing_study(config)
+    with _printing_to_stderr():
+        study = _existing_study(config)
     _say(*exports.refresh(study))
     _write(output, exports.trial_rows(study))
 
@@ -156,6 +153,20 @@ def bench(config: tuple[Path, list[str]], size: str | None, report: bool) -> int
     return int(bool(comparison.errors))
 
 
+def _asked(config: Config, count: int | None) -> tuple[Study, list[Trial]]:
+    start = Start(config, config.search_space)
+    study = config.open_study(config.search_space)
+    _say(*start.apply(study))
+    earlier, trials = study.pending, study.ask(count)
+    study.replay.save()
+    if earlier:
+        waiting = "trial still awaits its result" if len(earlier) == 1 else "trials still await results"
+        _say(f"{len(earlier)} earlier {waiting}. `vbomi ask --pending` gives all that are pending again.")
+    if len(trials) < (study.batch_size if count is None else count):
+        _say("The space is exhausted: every point has been asked for.")
+    return study, trials
+
+
 def _existing_study(config: Config) -> Study:
     assert config.directory is not None
     if not (config.directory / FILE_NAME).exists():
@@ -168,6 +179,19 @@ def _check_output(config: Config, output: Path | None) -> None:
         check_writable(output, len(config.search_space.columns()))
         if output.exists():  # it may hold results that were typed in and never told
             raise UsageError(f"{output} exists already; remove it, or choose another name")
+
+
+@contextmanager
+def _printing_to_stderr() -> Iterator[None]:
+    """Keeps standard output for the table. A user's method may print, and so may SciPy's milp, from C."""
+    kept = os.dup(1)
+    try:
+        os.dup2(2, 1)
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 def _write(output: Path | None, rows: Rows, for_excel: bool = False) -> None:

@@ -4,12 +4,14 @@ import csv
 import io
 import json
 import os
+import sys
 from pathlib import Path
 
 import openpyxl
 import pytest
 
 from vbomi import Study
+from vbomi.cli import main
 from vbomi.config.schema import load
 
 CONFIG = """
@@ -221,3 +223,19 @@ def test_a_mended_row_names_the_trial_that_it_may_correct(cli):
     for rows, noted in ("1,62.5\n2,7", False), ("1,62.5\n2,7\n2,8", False), ("1,52.5\n2,7\n2,8", True):
         Path("old.csv").write_text(f"x,value\n{rows}\n")
         assert ("settings of trial 0." in cli("tell", "old.csv", config="space: {x: [0, 5]}").out) == noted
+
+
+def test_what_is_printed_during_an_ask_stays_out_of_the_sheet(capfd, monkeypatch):
+    def noisy(study, count, ask=Study.ask):
+        print("from Python")
+        os.write(1, b"from C\n")
+        return ask(study, count)
+
+    monkeypatch.setattr(Study, "ask", noisy)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    Path("tune.yaml").write_text("space: {a: [0, 1]}\nmethod: random")
+    assert main(["ask", "-n", "2"]) == 0
+    os.write(1, b"afterwards\n")
+    out, err = capfd.readouterr()
+    assert [line.split(",")[0] for line in out.splitlines()] == ["id", "0", "1", "afterwards"]
+    assert err.splitlines() == ["from Python", "from C"]

@@ -143,7 +143,7 @@ class Region(System):
     def _last_resort(self, numbers: Array) -> Array:
         """The nearest of the valid points that are known, or that a few exact searches find."""
         if self.listed is None:
-            # Beside continuous numbers, the solver may print to standard output, where `ask` writes its table.
+            # Beside continuous numbers, the solver may print to standard output.
             found = [self._searched(one, WINDOW) for one in numbers[: 0 if self.continuous.any() else EXACT_SEARCHES]]
             known = np.vstack([one for one in (*found, self._stock, self.anchor) if one is not None])
         else:
