@@ -97,6 +97,12 @@ def test_a_mistake_is_found_before_anything_runs(tasks, methods, message):
     assert not Path("out").exists()
 
 
+@pytest.mark.parametrize("sizes", ["[quick, full]", "{quick: 5}"])
+def test_sizes_that_are_no_overrides_get_one_line(cli, sizes):
+    status, _, err = cli("bench", config=f"{{tasks: [levy], methods: [random], budget: 2, sizes: {sizes}}}")
+    assert (status, err.startswith("vbomi: sizes: expected overrides")) == (2, True)
+
+
 @pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode])
 def test_flops_of_a_product_a_factorisation_and_a_sum(mode):
     wide, square = torch.ones(3, 5), torch.eye(6)

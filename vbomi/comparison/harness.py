@@ -37,6 +37,8 @@ def load(path: Path, size: str | None, overrides: Sequence[str]) -> Plan:
     with located(str(path)):
         fields = yaml.read(path)
     sizes = fields.pop("sizes", None) or {}
+    if not (isinstance(sizes, dict) and all(isinstance(one, dict | None) for one in sizes.values())):
+        raise UsageError(f"sizes: expected overrides under each name, as in quick: {{seeds: 2}}, got {sizes!r:.80}")
     if (size := size or next(iter(sizes), None)) is not None and size not in sizes:
         raise UsageError(f"size: unknown size {size!r}; {hint(size, sizes)}")
     fields = _merged(fields, sizes.get(size) or {})
