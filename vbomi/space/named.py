@@ -109,7 +109,7 @@ class Named(Product):
         return [f"{name}[{element}]" for element in range(parameter.dim)] if parameter and parameter.shape else [name]
 
     def cells(self, stored: Stored) -> list[Any]:
-        stored, cells = self.conditions.active_part(stored), []
+        stored, cells = self.conditions.active_part(stored), list[Any]()
         for name, parameter in self.parameters.items():
             if isinstance(parameter, Real) and parameter.shape:
                 cells += unpack(stored[name]).tolist() if name in stored else [None] * parameter.dim
