@@ -29,5 +29,6 @@ nav:
       - vbomi.md
   - Measurements:
       - benchmarks.md
+      - speed.md
       - papers.md
   - architecture.md

@@ -1,8 +1,10 @@
 """The errors that vbomi raises on purpose. Each message is one line that names the cause."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+
+MOST_LISTED = 20
 
 
 class UsageError(ValueError):
@@ -35,3 +37,7 @@ def hint(word: object, known: Iterable[str]) -> str:
     names = list(known)
     nearest = difflib.get_close_matches(str(word).lower(), names, n=1)
     return f"did you mean {nearest[0]!r}?" if nearest else f"expected one of: {', '.join(names[:30])}"
+
+
+def listed(numbers: Sequence[int]) -> str:
+    return ", ".join(map(str, numbers[:MOST_LISTED])) + ", ..." * (len(numbers) > MOST_LISTED)

@@ -34,7 +34,7 @@ class Slice(Stateful):
     @property
     def is_box(self) -> bool:
         """A point is tried, since which coordinates a condition pins depends on the anchor."""
-        point = self.fine.new_full((1, self.dim), math.pi / 10, dtype=torch.float64)  # on no ladder of steps
+        point = torch.full((1, self.dim), math.pi / 10, dtype=torch.float64, device=self.device)  # on no ladder
         return not len(self.limits(point[0])[0]) and torch.allclose(self.project(point), point, rtol=0, atol=1e-12)
 
     def limits(self, point: Tensor) -> tuple[Tensor, Tensor, Tensor]:

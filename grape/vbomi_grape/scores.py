@@ -25,20 +25,20 @@ class Scores:
         self.changes = (means - posterior.fitted.min()) / math.sqrt(posterior.variance)
         self.whitened = design.whiten(cross)
         self.variances = 1 - self.whitened.square().sum(0)
-        self.taken: list[int] = []
+        self.taken = inputs.new_empty(0, dtype=torch.long)  # a tensor, so that a GPU is not waited for at each one
 
     def current(self) -> Tensor:
         deviations = self.variances.clamp_min(ROUNDING).sqrt()
         descent: Tensor = torch.special.log_ndtr(-self.changes / deviations)
         return expected_decrease(self.changes, deviations).log() + self.caution * descent
 
-    def take_best(self) -> int:
-        scores = self.current()
-        scores[self.taken] = -torch.inf
-        self.taken.append(row := int(scores.argmax()))
-        shared = self.design.kernel(self.inputs[row, None], self.inputs) - self.whitened[:, row] @ self.whitened
-        explained = shared / math.sqrt(max(float(self.variances[row]), 0) + self.design.noise)
+    def take_best(self) -> Tensor:
+        """Its row, (1,)."""
+        row = self.current().index_fill_(0, self.taken, -torch.inf).argmax(0, keepdim=True)
+        self.taken = torch.cat([self.taken, row])
+        shared = self.design.kernel(self.inputs[row], self.inputs) - self.whitened[:, row][:, 0] @ self.whitened
+        explained = shared / (self.variances[row].clamp_min(0) + self.design.noise).sqrt()
         self.whitened = torch.cat([self.whitened, explained])
         self.variances = self.variances - explained[0].square()
-        self.changes = self.changes - min(float(self.changes[row]), 0)
+        self.changes = self.changes - self.changes[row].clamp_max(0)
         return row

@@ -100,16 +100,15 @@ class Survey(Stateful):
         known = torch.cat([self.points, others])
         draws = self.domain.sample(self.settings.draws * count, rng).to(known)
         if not self.roams:
-            draws = self.domain.project(draws.masked_fill(self.domain.fine, 0.5))
+            draws = self.domain.project(draws.masked_fill(self.domain.fine.to(draws.device), 0.5))
         draws = draws[visited.new_rows(draws)]
-        inputs, rows = self.scales.inputs(draws), []
+        inputs, rows = self.scales.inputs(draws), draws.new_empty(0, dtype=torch.long)
         clearance = torch.full_like(inputs[:, 0], torch.inf)
         if len(known):
             clearance = squared_distances(inputs, self.scales.inputs(known)).amin(1)
         for _ in range(min(count, len(draws))):
-            rows.append(int(clearance.argmax()))
-            clearance = clearance.minimum((inputs - inputs[rows[-1]]).square().sum(1))
-            clearance[rows] = -1
+            rows = torch.cat([rows, row := clearance.argmax(0, keepdim=True)])
+            clearance = clearance.minimum((inputs - inputs[row]).square().sum(1)).index_fill_(0, rows, -1)
         return draws[rows]
 
     def _promising(
@@ -128,7 +127,7 @@ class Survey(Stateful):
             top = scores.current().topk(min(len(candidates), self.settings.shortlist * count)).indices
             candidates, anchor = candidates[top], candidates[top[0]]
         scores = Scores(posterior, design, self.scales.inputs(candidates), self.settings.caution)
-        return candidates[[scores.take_best() for _ in range(min(count, len(candidates)))]]
+        return candidates[torch.cat([scores.take_best() for _ in range(min(count, len(candidates)))])]
 
     def _around(self, anchor: Tensor, rng: np.random.Generator) -> Tensor:
         """Its neighbours, and copies of it and of them with the fine coordinates moved, at many scales."""

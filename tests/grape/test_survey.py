@@ -34,7 +34,7 @@ def test_at_caution_1_the_score_is_the_expected_improvement(posterior_and_candid
 def test_taking_candidates_leaves_the_variances_that_refactorising_gives(posterior_and_candidates):
     posterior, candidates = posterior_and_candidates
     scores = Scores(posterior, posterior.design, candidates, caution=1)
-    taken = [scores.take_best() for _ in range(5)]
+    taken = [int(scores.take_best()) for _ in range(5)]
     assert len(set(taken)) == 5
     assert_close(
         scores.variances, Scores(posterior, posterior.design.including(candidates[taken]), candidates, 1).variances

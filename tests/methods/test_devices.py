@@ -73,9 +73,8 @@ def drive(study, rounds, count):
     return [trial.stored for trial in study.trials]
 
 
-@pytest.mark.parametrize(
-    ("method", "space"), [("grape", "box"), ("grape", "pool"), *(("vbomi", space) for space in SPACES)]
-)
+@pytest.mark.parametrize("space", SPACES)
+@pytest.mark.parametrize("method", ["grape", "vbomi"])
 def test_a_method_computes_on_its_device_and_gives_the_trials_of_the_cpu(method, space):
     study = Study(SPACES[space], method=method, seed=0, batch_size=12, method_device=OTHER)
     with OtherDevice() as device:
@@ -87,7 +86,7 @@ def test_a_method_computes_on_its_device_and_gives_the_trials_of_the_cpu(method,
     assert there == drive(Study(SPACES[space], method=method, seed=0, batch_size=12), 3, 12)
 
 
-@pytest.mark.parametrize(("method", "space"), [("grape", "box"), ("vbomi", "box")])
+@pytest.mark.parametrize(("method", "space"), [("grape", "box"), ("grape", "pool"), ("vbomi", "pool")])
 def test_nothing_crosses_between_devices_for_each_point(method, space):
     def crossings(count):
         study = Study(SPACES[space], method=method, seed=0, batch_size=count, method_device=OTHER)

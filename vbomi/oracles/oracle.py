@@ -18,7 +18,7 @@ class Job(NamedTuple):
 
     params: list[Any]
     context: TrialContext  # of the first
-    listed: frozenset[str] = frozenset()  # the choices that are not numbers of one type, and so make no array
+    listed: frozenset[str] = frozenset()  # the parameters that make no array
 
     def failed(self, cause: BaseException | str) -> list[Outcome]:
         return [Outcome(error=cause) if isinstance(cause, str) else Outcome.of(cause)] * len(self.params)

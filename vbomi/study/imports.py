@@ -6,7 +6,7 @@ import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vbomi.errors import UsageError, located
+from vbomi.errors import UsageError, listed, located
 from vbomi.space.base import Space, Stored
 from vbomi.study.charter import kinds
 from vbomi.study.goal import VALUE, Goal
@@ -19,7 +19,6 @@ from vbomi.study.telling import adding, supplementing, telling
 from vbomi.study.trial import Trial
 
 Results = list[tuple[Stored, Outcome]]
-MOST_LISTED = 20
 PLAIN = Goal("minimize")
 
 log = logging.getLogger(__name__)
@@ -50,10 +49,9 @@ def tell_table(study: Study, path: Path, replace: bool = False) -> Receipt:
                     trial = None if number is None else study.find(number)
                     outcome = sheet.results.outcome(row, trial, replace)
                     if outcome is None:
-                        receipt.awaited += trial is None or trial.state == "pending"
-                        begun += [row.number] * (
-                            (trial is None or trial.state == "pending") and sheet.results.is_begun(row)
-                        )
+                        if trial is None or trial.state == "pending":
+                            receipt.awaited += 1
+                            begun += [row.number] * sheet.results.is_begun(row)
                     elif trial is None:
                         new.append((sheet.params(row), outcome))
                     elif trial.state == "retracted" and trial.value == outcome.value and not replace:
@@ -70,7 +68,7 @@ def tell_table(study: Study, path: Path, replace: bool = False) -> Receipt:
             if begun and len(study.goal.names) > 1:
                 needed = ", ".join(study.goal.names)
                 receipt.notes.append(
-                    f"Not recorded, until each has all of {needed:.200} or 'failed': row {_listed(begun)}."
+                    f"Not recorded, until each has all of {needed:.200} or 'failed': row {listed(begun)}."
                 )
             events += _additions(study, new, receipt)
     return receipt
@@ -97,7 +95,7 @@ def read_results(source: Path, space: Space, value: str = VALUE, goal: Goal = PL
                 elif goal.several and sheet.results.is_begun(row):
                     begun.append(row.number)
         if begun:
-            log.warning(f"{source}: left out, until each has every objective: row {_listed(begun)}.")
+            log.warning(f"{source}: left out, until each has every objective: row {listed(begun)}.")
         return results
 
 
@@ -152,11 +150,7 @@ def _correction_notes(study: Study, events: list[Event], unmatched: dict[str, li
     absent = (trial for source, trials in study.ledger.imported.items() for trial in unmatched.get(source, trials))
     if not (ids := [t.id for t in absent if t.finished and json.dumps(t.stored, sort_keys=True) in new]):
         return []
-    return [f"New rows repeat the settings of trial {_listed(ids)}. If they are corrections, `vbomi retract` those."]
-
-
-def _listed(numbers: list[int]) -> str:
-    return ", ".join(map(str, numbers[:MOST_LISTED])) + ", ..." * (len(numbers) > MOST_LISTED)
+    return [f"New rows repeat the settings of trial {listed(ids)}. If they are corrections, `vbomi retract` those."]
 
 
 def _is_same(trial: Trial, outcome: Outcome) -> bool:

@@ -120,6 +120,7 @@ class Ledger:
             case "rebuild":
                 self._begin_epoch()
             case unknown:
+                self.latest -= 1  # so that every later read stops here too
                 raise StoreError(f"{self.store.name} holds a {unknown!r} event, from a newer vbomi: upgrade vbomi")
 
     def _ask(self, event: Event) -> None:

@@ -119,6 +119,8 @@ class ReplayBuffer:
         try:
             label = json.loads(text)
             usable = (label["stamp"], label["epoch"]) == (self._stamp, self._epoch)
+            # Another process may have saved it after results that this one has yet to read.
+            usable &= label["fed"] <= len(self.ledger.results) and label["known"] <= len(self.ledger.trials)
             if usable and self._asks < label["asks"] <= len(self.ledger.asks) and (state := store.load_snapshot(text)):
                 with self._working():
                     self.method.load_state_dict(snapshot.from_bytes(state))

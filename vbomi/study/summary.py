@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from vbomi.errors import listed
 from vbomi.study.trial import Trial
 from vbomi.study.view import StudyView
 
 MOST_LINES = 30  # of parameters; best.json has them all
-MOST_IDS = 20
 MOST_TRADE_OFFS = 10
 LONGEST_RECIPE = 200  # characters
 
@@ -24,8 +24,8 @@ def summary(study: StudyView) -> str:
     if states["failed"]:
         last = next(trial for trial in reversed(study.ledger.results) if trial.error)
         lines.append(f"Last failure: trial {last.id}, {last.error:.300}")
-    if pending := [str(trial.id) for trial in study.pending]:
-        lines.append(f"Pending: {', '.join(pending[:MOST_IDS])}{', ...' * (len(pending) > MOST_IDS)}")
+    if pending := [trial.id for trial in study.pending]:
+        lines.append(f"Pending: {listed(pending)}")
     if study.constraints and states["done"]:
         lines += _feasibility_lines(study)
     return "\n".join([*lines, *(_front_lines(study) if study.goal.several else _best_lines(study))])

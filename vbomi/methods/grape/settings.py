@@ -43,6 +43,7 @@ STAGES: dict[str, dict[str, type[StageSettings]]] = {
 
 WINDOW_PER_DIM = 10  # results: enough for the gradient and much of the curvature
 WINDOW_LIMITS = (40, 200)  # fewer cannot tell noise from signal; more cost over a millisecond to factorise
+WINDOW_NUMBERS = 2**23  # 64 MB of points, which bounds an iteration and a snapshot beyond 40,000 dimensions
 BUDGET_PER_AXIS, AXES_WITHOUT_BUDGET = 4, 20
 
 PAPER: dict[str, Any] = {
@@ -117,7 +118,9 @@ class GRAPE(Settings):
         return self.model_copy(update={"start": stages.LocalStartSettings()})
 
     def window_for(self, dim: int) -> int:
-        return self.window or min(max(WINDOW_PER_DIM * dim, WINDOW_LIMITS[0]), WINDOW_LIMITS[1])
+        return self.window or min(
+            max(min(WINDOW_PER_DIM * dim, WINDOW_NUMBERS // dim), WINDOW_LIMITS[0]), WINDOW_LIMITS[1]
+        )
 
     def build(self, domain: "Domain", plan: Plan) -> "Method":
         from vbomi.methods.grape.method import GrapeMethod
