@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -13,11 +14,11 @@ from vbomi.options import Start
 from vbomi.starter import shipped
 from vbomi.study import exports
 from vbomi.study.imports import tell_table
-from vbomi.study.store import FILE_NAME, REPORT_FILE
+from vbomi.study.store import FILE_NAME, REPORT_FILE, TRIALS_FILE
 from vbomi.study.study import Study
 from vbomi.study.summary import summary
 from vbomi.study.trial import Trial
-from vbomi.tables.writing import Rows, check_writable, write_csv, write_table
+from vbomi.tables.writing import Rows, check_writable, replacing, write_csv, write_table
 
 
 def init(
@@ -120,8 +121,15 @@ def export(config: Config, output: Path | None) -> None:
     _check_output(config, output)
     with _printing_to_stderr():
         study = _existing_study(config)
-    _say(*exports.refresh(study))
-    _write(output, exports.trial_rows(study))
+    _say(*(problems := exports.refresh(study)))
+    assert study.directory is not None
+    if problems or (output and output.suffix.lower() != ".csv"):
+        _write(output, exports.trial_rows(study))
+    elif output:  # trials.csv is that very table, and spelling its numbers is most of the work
+        with replacing(output) as draft:
+            shutil.copyfile(study.directory / TRIALS_FILE, draft)
+    else:
+        sys.stdout.write((study.directory / TRIALS_FILE).read_bytes().decode())
 
 
 def report(config: Config, output: Path | None) -> None:

@@ -18,7 +18,6 @@ from vbomi.oracles.executors import Executors
 from vbomi.oracles.interrupts import interrupts
 from vbomi.oracles.oracle import Job, Oracle
 from vbomi.oracles.settings import Evaluating, Hardware
-from vbomi.space import Named
 from vbomi.study.outcome import Outcome
 from vbomi.study.study import Study
 from vbomi.study.trial import Trial
@@ -72,8 +71,6 @@ class Evaluator:
     def open(self, study: Study) -> None:
         self.study, self._is_open = study, True
         self._listed = listed_in(study.space)
-        declared = study.space.parameters if isinstance(study.space, Named) else {}
-        self._conditional = [name for name, parameter in declared.items() if parameter.when]
         self.backend.open()
 
     def close(self) -> None:
@@ -138,7 +135,7 @@ class Evaluator:
                 study = self.study
                 # The objective gets its own copy of the params, which it is free to change.
                 params = [study.space.load(trial.stored) for trial in task.trials]
-                inactive = tuple(name for name in self._conditional if name not in params[0])
+                inactive = tuple(name for name in study.space.conditional if name not in params[0])
                 context = TrialContext(task.trials[0].id, study.seed, study.directory, inactive=inactive)
                 task.started = round(time.time(), 4)
                 task.promise = self.backend.submit(slot, Job(params, context, self._listed))

@@ -28,6 +28,7 @@ TRIAL_COLUMNS = ("id", "state", "value")
 
 class Space(ABC):
     dim: int
+    conditional: Sequence[str] = ()  # the parameters that a point may lack
     constraints: Sequence[Constraint] = ()
 
     @property

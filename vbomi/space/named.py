@@ -26,6 +26,7 @@ class Named(Product):
         check_names(parameters)
         self.parameters = {name: _as_parameter(name, declared) for name, declared in parameters.items()}
         limits.DIMENSIONS.check(sum(parameter.dim for parameter in self.parameters.values()))
+        self.conditional = [name for name, parameter in self.parameters.items() if parameter.when]
         self.numbers = {name: p for name, p in self.parameters.items() if isinstance(p, Real)}
         self.choices = {name: p for name, p in self.parameters.items() if isinstance(p, Choice)}
 

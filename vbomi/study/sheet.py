@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from vbomi.errors import UsageError, hint, located
-from vbomi.space import Named
 from vbomi.space.base import Space, Stored
 from vbomi.study.columns import ResultColumns
 from vbomi.study.goal import VALUE, Goal
@@ -25,8 +24,7 @@ class Sheet:
         self._id = self.table.column("id")
         self._places = [self.table.column(name) for name in self.columns]
         self.results = ResultColumns(self.table, goal, value, taken={self._id, *self._places})
-        declared = space.parameters if isinstance(space, Named) else {}
-        self._conditional = {name for name, parameter in declared.items() if parameter.when}
+        self._conditional = set(space.conditional)
         self._options: dict[str, _Options | None] = {}
 
     def trial_id(self, row: Row) -> int | None:
