@@ -170,7 +170,7 @@ def slug(label: str) -> str:
 def _identity(case: Case) -> Any:
     """What a kept result depends on, so that a changed setting runs again."""
     objective = fingerprints.of_function(case.f) if case.objective is None else case.objective.identity()
-    terms = case.model_dump(include={*Protocol.model_fields, "direction", "target"})
+    terms = {key: getattr(case, key) for key in (*Protocol.model_fields, "direction", "target")}
     terms |= case.model_dump(include={"constraints", "reference"}, exclude_defaults=True)
     section = case.task or (case.objective and case.objective.table) or ()
     files = [_digest(value, value.stat().st_mtime_ns) for _, value in section if isinstance(value, Path)]
