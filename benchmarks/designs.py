@@ -151,3 +151,22 @@ class Bent(Library):
     def objective(self):
         f, powers = super().objective(), 2 ** self.rng().uniform(-1.5, 1.5, self.function.dim)
         return lambda x: f(x**powers)
+
+
+class Wells(Design):
+    """Three objectives, each a distance from its own point, in units that differ. Only the front's middle counts."""
+
+    direction: ClassVar = dict.fromkeys(named(range(3)), "minimize")
+    dim: int
+
+    def space(self):
+        return Box([(0, 1)] * self.dim)
+
+    def objective(self):
+        rng = self.rng()
+        centres = rng.uniform(0.15, 0.85, self.dim) + rng.normal(0, 0.15, (3, self.dim))
+        widths = np.linalg.norm(centres - centres.mean(0), axis=1).mean() * np.array([1, 0.1, 10])
+        return lambda x: named(np.linalg.norm(x - centres, axis=1) / widths)
+
+    def reference(self):
+        return named([2, 20, 0.2])

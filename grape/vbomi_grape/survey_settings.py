@@ -53,14 +53,19 @@ class SteeringSettings(SurveySettings):
 
     # The survey.
     queries: Annotated[int, Field(ge=2)] = 6  # more than for one output, since they also set the front's first extent
+    draws: PositiveInt = 1  # so that those are plain random points, and not the corners
     candidates: PositiveInt = 256  # fewer than for one output, since the best are improved by an ascent
     starts: PositiveInt = 8  # of the candidates, the best, which are improved
     ascent_steps: NonNegativeInt = 10  # from each
     first_stride: Shrinkage = 0.05  # in reaches
     ascents: PositiveInt = 8  # for 32 queries, which bounds the cost of a large batch
     margin: NonNegativeFloat = 0.1  # of the reference, beyond the front's extent
+    narrowing: Share = 0.7  # of the asks, draw the reference in toward the front's knee, lest its ends get them all,
+    narrowest: Share = 0.2  # to no less than this share of the way out
+    roaming: Share = 0.3  # of the asks, may go anywhere. If all might, most would go to the corners.
+    loss_length: PositiveFloat = 0.7  # in place of `length`, for the objectives
     quantile: Share = 0.9  # of the results: the extent is at least up to there
-    reach: Limits = (0.02, 1.0)  # of a query from the front, per side;
+    reach: Limits = (0.02, 0.3)  # of the other queries from the front, per side;
     growth: Growth = 1.2  # it grows when results join the front,
     shrinkage: Shrinkage = 0.9  # and shrinks when they do not
     shares: tuple[Share, Share] = (0.1, 0.5)  # of another method's queries, with one objective and with several

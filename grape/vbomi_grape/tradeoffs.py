@@ -20,6 +20,7 @@ KEPT_WINDOWS = 5  # results kept, in windows
 KEPT_NUMBERS = 2**23  # or, in many dimensions, as many as fit in 64 MB
 NEAR_FRONT = 100  # of a larger front, one ask sees only so many results, around one of them
 BEYOND_WINDOW = 0.1  # of its width
+FIRST_CLOUD = 0.5  # of the way to random points
 PARENTS = 4  # results whose neighbours are listed
 
 
@@ -37,7 +38,8 @@ class TradeoffSurvey(Survey):
         super().__init__(settings, domain, kernel)
         self.objectives, self.reach = counts[0], settings.reach[1]
         self.outputs = torch.empty(0, sum(counts), dtype=torch.float64)
-        self.models = nn.ModuleList(OutputModel(settings, domain, kernel) for _ in range(counts[0] + bool(counts[1])))
+        each = [settings.model_copy(update={"length": settings.loss_length})] * counts[0] + [settings] * bool(counts[1])
+        self.models = nn.ModuleList(OutputModel(own, domain, kernel) for own in each)
         self.capacity = max(settings.window, min(KEPT_WINDOWS * settings.window, KEPT_NUMBERS // domain.dim))
 
     @property
@@ -86,12 +88,13 @@ class TradeoffSurvey(Survey):
         """In many dimensions, a cloud around the best result or the centre."""
         draws = self.domain.sample(count, rng).to(others)
         centre = self.points[self.best_row()] if len(self.points) else torch.full_like(draws[0], 0.5)
-        draws = self.domain.project(centre.lerp(draws, self.reach).where(self.domain.fine, draws))
+        draws = self.domain.project(centre.lerp(draws, FIRST_CLOUD).where(self.domain.fine, draws))
         return draws[visited.new_rows(draws)]
 
     def _chosen(self, count: int, others: Tensor, visited: Visited, rng: np.random.Generator) -> Tensor:
         outlook, parents = self._outlook(rng)
-        candidates = self._candidates(parents, outlook.bounds, rng)
+        reach = self.reach if self.objectives > 1 and outlook.objectives and rng.random() > self.settings.roaming else 1
+        candidates = self._candidates(parents, outlook.bounds, reach, rng)
         outlook, chosen = outlook.after(others), others[:0]
         for turn in range(count):
             outlook = outlook.after(chosen[-1:])
@@ -101,16 +104,18 @@ class TradeoffSurvey(Survey):
             order = outlook.scores(candidates).argsort(descending=True, stable=True)
             finalists = candidates[order[: self.settings.starts]]
             if turn % -(-count // self.settings.ascents) == 0:
-                finalists = _new(torch.cat([finalists, self._improved(finalists, outlook, rng)]), chosen, visited)
+                finalists = _new(
+                    torch.cat([finalists, self._improved(finalists, outlook, reach, rng)]), chosen, visited
+                )
                 candidates = torch.cat([candidates, finalists])
             chosen = torch.cat([chosen, finalists[outlook.scores(finalists).argmax(), None]])
         return chosen
 
-    def _improved(self, starts: Tensor, outlook: Outlook, rng: np.random.Generator) -> Tensor:
+    def _improved(self, starts: Tensor, outlook: Outlook, reach: float, rng: np.random.Generator) -> Tensor:
         neighbours = self.domain.near(starts[0], self.candidates // PARENTS, rng)
         if not self.domain.fine.any():
             return neighbours
-        return torch.cat([neighbours, outlook.ascend(starts, self.domain, self.reach)])
+        return torch.cat([neighbours, outlook.ascend(starts, self.domain, reach)])
 
     def _outlook(self, rng: np.random.Generator) -> tuple[Outlook, Tensor]:
         """Also the points around which to look."""
@@ -121,7 +126,7 @@ class TradeoffSurvey(Survey):
         boxes, parents = Boxes.below(centre[:1]), centre[None]
         if len(front) or constraints is None:
             front = front if len(front) else front.new_tensor([anchor])
-            objectives, boxes, front = self._gains(front, anchor)
+            objectives, boxes, front = self._gains(front, anchor, rng)
             parents = self.domain.project(self.points[front])
         self.unfitted = 0
         return Outlook(self.settings, objectives, constraints, boxes, self._bounds(centre)), parents
@@ -135,11 +140,14 @@ class TradeoffSurvey(Survey):
         slack = (BEYOND_WINDOW * (most - least)).clamp_min(self.settings.reach[0])
         return (least - slack).where(self.domain.fine, low), (most + slack).where(self.domain.fine, high)
 
-    def _gains(self, front: Tensor, anchor: int) -> tuple[list[Belief], Boxes, Tensor]:
+    def _gains(self, front: Tensor, anchor: int, rng: np.random.Generator) -> tuple[list[Belief], Boxes, Tensor]:
         """The objectives' models, the boxes in their units, and the part of the front that those were cut by."""
         settings, (ideal, extent), centre = self.settings, self._extent(front), self.points[anchor]
         losses = (self.outputs[:, : self.objectives] - ideal) / extent
         reference = torch.full_like(ideal, 1 + settings.margin)
+        if self.objectives > 1 and rng.random() < settings.narrowing:
+            knee = losses[front][losses[front].amax(1).argmin()]
+            reference = knee.lerp(reference, rng.uniform(settings.narrowest, 1))
         if len(front) > NEAR_FRONT:
             whole = losses[front].amax(0)
             front = front[(losses[front] - losses[anchor]).norm(dim=1).argsort(stable=True)[:NEAR_FRONT]]
@@ -165,15 +173,17 @@ class TradeoffSurvey(Survey):
         extent = worst.maximum(usual) - ideal
         return ideal, extent.where(extent > 0, (losses - ideal).abs().nan_to_num(0).amax(0)).clamp_min(1e-300)
 
-    def _candidates(self, parents: Tensor, bounds: tuple[Tensor, Tensor], rng: np.random.Generator) -> Tensor:
+    def _candidates(
+        self, parents: Tensor, bounds: tuple[Tensor, Tensor], reach: float, rng: np.random.Generator
+    ) -> Tensor:
         """From all over, from beside the front, and from between its results."""
-        found = [self.domain.sample(self.candidates // 2, rng).to(parents)] if self.roams else []
+        found = [self.domain.sample(self.candidates // 2, rng).to(parents)] if self.roams and reach == 1 else []
         for row in rng.permutation(len(parents))[:PARENTS]:
             found.append(self.domain.near(parents[row], self.candidates // min(len(parents), PARENTS) // 2, rng))
         if self.domain.fine.any():
             first, second = parents[rng.integers(len(parents), size=(2, self.candidates // 2))]
             shares = parents.new_tensor(rng.random((len(first), 1)) * (rng.random((len(first), 1)) < 0.5))
-            steps = (second - first) * shares + self.reach * self._moves(len(first), rng).to(parents)
+            steps = (second - first) * shares + reach * self._moves(len(first), rng).to(parents)
             return self.domain.project(torch.cat([*found, first + steps * self.domain.fine]).clamp(*bounds))
         return torch.cat(found)
 

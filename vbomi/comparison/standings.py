@@ -64,8 +64,9 @@ class Standing:
 
     @property
     def median_curve(self) -> Array:
-        """Lower is better."""
-        return np.array(np.median(self.sign * self.best if self.regret is None else self.regret, axis=0))
+        """Lower is better. A hypervolume of 0 is no result."""
+        curve = np.median(self.sign * self.best if self.regret is None else self.regret, axis=0)
+        return np.where((curve == 0) & bool(self.cases[0].reference), np.inf, curve)
 
     @property
     def seconds(self) -> float:
