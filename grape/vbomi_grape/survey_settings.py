@@ -62,6 +62,7 @@ class SteeringSettings(SurveySettings):
     margin: NonNegativeFloat = 0.1  # of the reference, beyond the front's extent
     narrowing: Share = 0.7  # of the asks, draw the reference in toward the front's knee, lest its ends get them all,
     narrowest: Share = 0.2  # to no less than this share of the way out
+    widest: Growth = 2.0  # the other asks put it this many times as far as the worst result
     roaming: Share = 0.3  # of the asks, may go anywhere. If all might, most would go to the corners.
     loss_length: PositiveFloat = 0.7  # in place of `length`, for the objectives
     quantile: Share = 0.9  # of the results: the extent is at least up to there

@@ -148,6 +148,8 @@ class TradeoffSurvey(Survey):
         if self.objectives > 1 and rng.random() < settings.narrowing:
             knee = losses[front][losses[front].amax(1).argmin()]
             reference = knee.lerp(reference, rng.uniform(settings.narrowest, 1))
+        elif self.objectives > 1:  # the results crowd where the front is known, and so cannot show where it ends
+            reference = reference.maximum(torch.stack([one[measured(one)].max() for one in losses.T])) * settings.widest
         if len(front) > NEAR_FRONT:
             whole = losses[front].amax(0)
             front = front[(losses[front] - losses[anchor]).norm(dim=1).argsort(stable=True)[:NEAR_FRONT]]
