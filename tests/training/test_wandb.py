@@ -126,3 +126,16 @@ def test_a_sweeps_agent_names_the_run(cli, monkeypatch):
 def test_without_the_key_wandb_is_never_imported(python):
     code = "import sys, vbomi\nvbomi.minimize(sum, [(0, 1)], 3)\nprint('wandb' in sys.modules)"
     assert python(code).communicate()[0] == "False\n"
+
+
+@pytest.mark.parametrize(("objective", "figure"), [("cost", "best"), (["cost", "purity"], "hypervolume")])
+def test_a_resumed_run_logs_only_what_is_feasible(objective, figure):
+    def f(x):
+        return {"cost": x[0] + x[1], "purity": 10 * x[0] - x[1]}
+
+    keywords = {"objective": objective, "constraints": ["purity >= 5"], "x0": [0, 0], "seed": 0, "progress": False}
+    for budget in 10, 14:
+        study = vbomi.minimize(f, [(0, 1)] * 2, budget, directory="run", wandb={"mode": "offline"}, **keywords).study
+    logged = [row for history in records("history") if figure in (row := fields(history.item))]
+    assert logged[0]["evaluations"] == 1 + next(trial.id for trial in study.trials if trial.feasible) > 1
+    assert logged[-1][figure] == pytest.approx(study.hypervolume if study.goal.several else study.best.value)
