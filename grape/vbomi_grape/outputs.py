@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from vbomi_grape.feasibility import typical_sizes
 from vbomi_grape.kernels import Kernel, squared_distances
-from vbomi_grape.posterior import LEAST_VARIANCE, Design, cholesky, likelihood_slopes
+from vbomi_grape.posterior import LEAST_VARIANCE, Design, likelihood_slopes
 from vbomi_grape.refinement import ROUNDING
 from vbomi_grape.scales import Scales
 from vbomi_grape.search import Domain
@@ -104,17 +105,16 @@ class OutputModel(Stateful):
         """Each output takes the likeliest of `knees`, in medians of its size, beyond which it grows as a logarithm."""
         offsets = points - centre
         zoom = self.scales.zoom(offsets)
-        sizes = outputs.abs()
-        units = sizes.where(sizes > 0, torch.nan).nanmedian(0).values.nan_to_num(1.0)
+        units = typical_sizes(outputs)
         bends = outputs.new_tensor(knees)[:, None, None]
         choices = warped_outputs(outputs, units, bends)
         linear, planes = _planes(offsets, outputs / units)
         log_slopes = -torch.cosh(choices / bends).log().sum(1)
         for step in range(max(steps, 1)):
             stretch = zoom * self.scales.inputs(torch.ones_like(centre))
-            inputs, noise = offsets * stretch, self.scales.noise
+            inputs = offsets * stretch
             squared = squared_distances(inputs, inputs)
-            design = Design(self.kernel, inputs, noise, cholesky(self.kernel.value(squared).fill_diagonal_(1 + noise)))
+            design = Design.of(self.kernel, inputs, squared, self.scales.noise)
             weights, levels, variances = _regress(design, choices)
             best = (log_slopes - len(points) / 2 * variances.log()).argmax(0)
             chosen = best, torch.arange(len(best), device=best.device)

@@ -40,6 +40,11 @@ class Design:
     noise: float
     root: Tensor  # L, with L L' = K = k(inputs, inputs) + noise I
 
+    @classmethod
+    def of(cls, kernel: Kernel, inputs: Tensor, squared: Tensor, noise: float) -> Self:
+        """`squared` holds the distances between the inputs."""
+        return cls(kernel, inputs, noise, cholesky(kernel.value(squared).fill_diagonal_(1 + noise)))
+
     def whiten(self, columns: Tensor) -> Tensor:
         """L^-1 columns."""
         whitened: Tensor = torch.linalg.solve_triangular(self.root, columns, upper=False)
@@ -82,7 +87,7 @@ class Posterior:
     @classmethod
     def given(cls, kernel: Kernel, inputs: Tensor, values: Tensor, noise: float) -> Self:
         squared = squared_distances(inputs, inputs)
-        design = Design(kernel, inputs, noise, cholesky(kernel.value(squared).fill_diagonal_(1 + noise)))
+        design = Design.of(kernel, inputs, squared, noise)
         of_values, of_ones = design.solve(torch.stack([values, torch.ones_like(values)], dim=1)).T
         level = float(of_values.sum() / of_ones.sum())
         weights = of_values - level * of_ones

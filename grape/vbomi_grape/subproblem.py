@@ -29,8 +29,8 @@ FLAT = 1e-12
 class Subproblem:
     def __init__(self, domain: Domain, model: Model, belief: Belief, origin: Tensor, radius: float) -> None:
         self.model, self.belief, self.origin, self.whole = model, belief, origin, domain.dim <= WHOLE_UP_TO
-        frame, slopes = model.frame, self._slopes(origin)
-        distances = belief.mean(origin[None])[0] / slopes[1:].norm(dim=1).clamp_min(FLAT)
+        frame, slopes, violations = model.frame, self._slopes(origin), belief.mean(origin[None])[0]
+        distances = violations / slopes[1:].norm(dim=1).clamp_min(FLAT)
         nearest = distances.topk(min(MOST_CONSTRAINTS, len(distances))).indices
         self.columns = torch.cat([nearest.new_zeros(1), 1 + nearest])
 
@@ -54,7 +54,7 @@ class Subproblem:
         near = (room < 1) & ~equal.repeat(2) & (lengths > FLAT)
         self.normals, self.room = (normals / lengths[:, None])[near].numpy(force=True), room[near].numpy(force=True)
         self.units = (slopes[self.columns] @ basis.T).norm(dim=1).clamp_min(FLAT)
-        self.units[1:] = self.units[1:].maximum(1e-3 * belief.mean(origin[None])[0][nearest].abs())
+        self.units[1:] = self.units[1:].maximum(1e-3 * violations[nearest].abs())
         self.level = float(model.mean(origin[None]))
 
     def solve(self, steps: int) -> tuple[Tensor, float]:

@@ -73,8 +73,10 @@ class TradeoffSurvey(Survey):
 
     def constraint_belief(self, centre: Tensor) -> Belief | None:
         """None while there is too little to model."""
+        if not self.violations.shape[1]:
+            return None
         rows = self._nearest(centre, self.violations.isfinite().all(1))
-        if not self.violations.shape[1] or len(rows) < self.settings.queries:
+        if len(rows) < self.settings.queries:
             return None
         return self._model(-1).fit(self.points[rows], self.violations[rows], centre, self._steps, self.settings.knees)
 

@@ -1,5 +1,6 @@
 """A method's threads and device. The CPU stands in for a GPU, under its rules; test_gpu.py has the real thing."""
 
+import driving
 import numpy as np
 import pytest
 import torch
@@ -67,10 +68,7 @@ def score(params):
 
 
 def drive(study, rounds, count):
-    for _ in range(rounds):
-        for trial in study.ask(count):
-            study.tell(trial, score(trial.params))
-    return [trial.stored for trial in study.trials]
+    return [trial.stored for trial in driving.drive(study, score, rounds * count, count).trials]
 
 
 @pytest.mark.parametrize("space", SPACES)

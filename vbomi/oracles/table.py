@@ -40,7 +40,8 @@ class Lookup:
         self._rows = defaultdict[str, list[list[float]]](list)
         for stored, outcome in results:
             if outcome.error is None:
-                self._rows[json.dumps(stored)].append([goal.numbers(outcome)[name] for name in goal.names])
+                numbers = goal.numbers(outcome)
+                self._rows[json.dumps(stored)].append([numbers[name] for name in goal.names])
 
     def __call__(self, params: Any) -> float | dict[str, float] | None:
         if not (rows := self._rows.get(json.dumps(self.space.dump(params)))):

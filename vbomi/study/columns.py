@@ -95,11 +95,12 @@ class ResultColumns:
 
 def read_outcome(table: Table, row: Row, column: int, known: float | None = None) -> Outcome | None:
     cell = row.cells[column]
-    if folded(str(cell)) in ("", "n/a"):
+    word = folded(str(cell))
+    if word in ("", "n/a"):
         return None
-    if (truth := TRUTHS.get(folded(str(cell)))) is not None:
+    if (truth := TRUTHS.get(word)) is not None:
         return Outcome(truth)
-    if FAILURE.fullmatch(folded(str(cell))):
+    if FAILURE.fullmatch(word):
         return Outcome(error=f"the result was {str(cell).strip()}")
     with located(f"column {table.headings[column].strip()}"):
         if (number := table.number(cell)) is None:

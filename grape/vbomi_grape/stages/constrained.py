@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from vbomi_grape.feasibility import infeasibility
+from vbomi_grape.feasibility import distances_to_feasible
 from vbomi_grape.kernels import Kernel
 from vbomi_grape.model import Model
 from vbomi_grape.outputs import Belief, OutputModel, warped_outputs
@@ -59,7 +59,7 @@ class ConstrainedExploit(TrustExploit):
         model, steering = search.fitted_model, self.steering
         if self._is_lost(search, turn):
             search.paid = 1.0  # so that no refinement follows
-            return escape(search, turn, turn.wanted)
+            return escape(search, turn)
         rows = search.nearest(search.window)[0]
         rows = rows[search.violations[rows].isfinite().all(1)]
         if len(rows) < 2:
@@ -89,7 +89,7 @@ class ConstrainedExploit(TrustExploit):
 
     def observe(self, search: Search, ids: list[int], points: Tensor, values: Tensor) -> None:
         super().observe(search, ids, points, values)
-        distances = infeasibility(search.violations).where(~search.values.isnan(), torch.inf)
+        distances = distances_to_feasible(search.values, search.violations)
         before, now = (float(part.min()) if len(part) else math.inf for part in distances.tensor_split([-len(ids)]))
         if before and now < before * self.steering.nearer:
             if self.fruitless and (best := search.best_point()) is not None:  # it may lie far beyond the window

@@ -13,11 +13,11 @@ from vbomi_grape.stage import Stage, Turn
 ESCAPE_DRAWS = 8  # for each query, when nothing nearby is of any use
 
 
-def escape(search: Search, turn: Turn, count: int) -> Tensor:
+def escape(search: Search, turn: Turn) -> Tensor:
     """Points far from all those tried."""
-    draws = search.uniform(ESCAPE_DRAWS * count, turn.rng)
+    draws = search.uniform(ESCAPE_DRAWS * turn.wanted, turn.rng)
     clearance = squared_distances(draws, torch.cat([search.points, turn.pending[-search.window :]])).amin(1)
-    return draws[clearance.topk(count).indices]
+    return draws[clearance.topk(turn.wanted).indices]
 
 
 class UniformStart(Stage):
@@ -29,7 +29,7 @@ class UniformStart(Stage):
 
     def run(self, search: Search, turn: Turn) -> Tensor | None:
         if len(search.values) and search.values.isnan().all():
-            return escape(search, turn, turn.wanted)
+            return escape(search, turn)
         return self.draw(search, turn) if len(search.values) < self.settings.queries else None
 
     def draw(self, search: Search, turn: Turn) -> Tensor:
