@@ -196,10 +196,11 @@ class Study(StudyView):
             events.append({"kind": "objective", "objective": name})
 
     def feed(self) -> None:
-        """Hand the method the new results now, as the next `ask` would."""
+        """Hand the method the results that this handle has told or read, as the next `ask` would."""
         replay = self.replay
         with self.ledger.store.mutex:
-            self._sync_space()
+            if self._space_differs():
+                self._sync_space()
             replay.feed()
 
     @cached_property

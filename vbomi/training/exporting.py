@@ -1,10 +1,11 @@
-"""Keeps trials.csv and best.json current while a run goes on."""
+"""Keeps study.db, trials.csv and best.json current while a run goes on."""
 
 import logging
 import time
 from typing import Any, cast
 
 from vbomi.study import exports
+from vbomi.study.store import Store
 from vbomi.study.study import Study
 from vbomi_callbacks.base import SearchCallback
 
@@ -22,6 +23,10 @@ class ExportCallback(SearchCallback):
     def on_result(self, *_: Any) -> None:
         if time.monotonic() >= self._due:
             self.refresh(cast(Study, self.study))
+
+    def on_wait(self) -> None:
+        if isinstance(store := cast(Study, self.study).ledger.store, Store):
+            store.tidy()
 
     def refresh(self, study: Study) -> None:
         if study.directory is None:
