@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
+from vbomi.collection import collection_paused
 from vbomi.config.schema import Config
 from vbomi.errors import UsageError
 from vbomi.options import Start
-from vbomi.starter import shipped
 from vbomi.study import exports
 from vbomi.study.imports import tell_table
 from vbomi.study.store import FILE_NAME, REPORT_FILE, TRIALS_FILE
@@ -30,7 +30,7 @@ def init(
     **columns: list[str],
 ) -> None:
     """Write a config to start from: an example with its objective, a preset, or one worked out from old results."""
-    from vbomi.starter import inferred, writing
+    from vbomi.starter import inferred, shipped, writing
 
     given = [option for option, words in {**columns, "constraint": constraint}.items() if words]
     if source is None and given:
@@ -86,6 +86,7 @@ def ask(config: Config, count: int | None, pending: bool, output: Path | None) -
     _write(output, exports.sheet_rows(study, trials), for_excel=True)
 
 
+@collection_paused()
 def tell(config: Config, file: Path, replace: bool) -> None:
     """Record the results in a sheet. A row without an id is added as a new trial."""
     study = config.open_study(config.search_space)
@@ -101,6 +102,7 @@ def tell(config: Config, file: Path, replace: bool) -> None:
     print(f"Rows: {tally or 'none'}", *receipt.notes, summary(study), sep="\n")
 
 
+@collection_paused()
 def retract(config: Config, ids: list[int]) -> None:
     """Withdraw trials. They stay in the history, and the search ignores them."""
     study = _existing_study(config)
@@ -110,12 +112,14 @@ def retract(config: Config, ids: list[int]) -> None:
     print(summary(study))
 
 
+@collection_paused()
 def status(config: Config) -> None:
     """Show the counts of trials, what is pending, and the best so far."""
     study = _existing_study(config)
     print(*(f"Changed {change}." for change in study.changes), summary(study), f"Files: {study.directory}", sep="\n")
 
 
+@collection_paused()
 def export(config: Config, output: Path | None) -> None:
     """Give every trial as a table."""
     _check_output(config, output)

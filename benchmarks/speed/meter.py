@@ -50,6 +50,7 @@ class Meter:
         self._file.touch()
         self._costs = dict(map(json.loads, self._file.read_text().splitlines()))
         os.environ["OMP_NUM_THREADS"] = "1"
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode, as torch does here
         self._context = multiprocessing.get_context("forkserver")
         self._context.set_forkserver_preload(["benchmarks.speed.jobs"])  # so that torch is imported only once
 

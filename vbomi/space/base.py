@@ -5,7 +5,7 @@ stored  the same values as JSON, which stay meaningful when ranges change
 point   a row of the unit cube, for the methods
 """
 
-import base64
+import binascii
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -81,6 +81,10 @@ class Space(ABC):
     def cells(self, stored: Stored) -> list[Any]:
         """A row of that table."""
 
+    def table(self, stored: Sequence[Stored]) -> list[list[Any]]:
+        """The table as people see it: an inactive parameter's cell is empty, unlike a choice of None."""
+        return [self.cells(one) for one in stored]
+
     @abstractmethod
     def from_cells(self, cells: Sequence[Any]) -> Stored:
         """The inverse of `cells`."""
@@ -132,8 +136,9 @@ def finite_array(value: Any, shape: tuple[int, ...]) -> Array:
 
 def pack(array: Array) -> str:
     """Arrays are stored as base64: exact, and fifty times quicker than decimal text."""
-    return base64.b64encode(array.astype("<f8").tobytes()).decode()
+    return binascii.b2a_base64(array.astype("<f8").tobytes(), newline=False).decode()
 
 
-def unpack(text: str) -> Array:
-    return np.frombuffer(base64.b64decode(text), "<f8").astype(float)
+def unpack(*texts: str) -> Array:
+    """One after another, as a flat array."""
+    return np.frombuffer(b"".join(map(binascii.a2b_base64, texts)), "<f8").astype(float)

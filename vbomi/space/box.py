@@ -38,7 +38,7 @@ class Box(Product):
         return unpack(stored)
 
     def encode(self, stored: Sequence[Stored]) -> Array:
-        return self.axes.encode(np.array([unpack(one) for one in stored]).reshape(-1, self.dim))
+        return self.axes.encode(unpack(*stored).reshape(-1, self.dim))
 
     def decode(self, points: Array) -> list[Stored]:
         return [pack(numbers) for numbers in self.numbers_at(points)]
@@ -57,6 +57,9 @@ class Box(Product):
 
     def cells(self, stored: Stored) -> list[Any]:
         return list(unpack(stored).tolist())
+
+    def table(self, stored: Sequence[Stored]) -> list[list[Any]]:
+        return list(unpack(*stored).reshape(-1, self.dim).tolist())
 
     def from_cells(self, cells: Sequence[Any]) -> Stored:
         return self.dump(cells)

@@ -34,6 +34,9 @@ class Named(Product):
         per_axis = np.repeat(definitions.reshape(-1, 4), [p.dim for p in self.numbers.values()], axis=0)
         super().__init__(Axes(*per_axis.T.copy()), [choice.dim for choice in self.choices.values()])
 
+        declared = reversed([*enumerate(self.parameters.items())])  # so that spreading one out moves no other
+        self._arrays = [(place, name, p.dim) for place, (name, p) in declared if isinstance(p, Real) and p.shape]
+
         self.conditions = Conditions(self.parameters)
         laid_out = self.numbers | self.choices
         ends = accumulate(parameter.dim for parameter in laid_out.values())
@@ -110,13 +113,10 @@ class Named(Product):
         return [f"{name}[{element}]" for element in range(parameter.dim)] if parameter and parameter.shape else [name]
 
     def cells(self, stored: Stored) -> list[Any]:
-        stored, cells = self.conditions.active_part(stored), list[Any]()
-        for name, parameter in self.parameters.items():
-            if isinstance(parameter, Real) and parameter.shape:
-                cells += unpack(stored[name]).tolist() if name in stored else [None] * parameter.dim
-            else:
-                cells.append(stored.get(name))
-        return cells
+        return self._cells(stored, inactive=None)
+
+    def table(self, stored: Sequence[Stored]) -> list[list[Any]]:
+        return [self._cells(one, inactive="") for one in stored]
 
     def from_cells(self, cells: Sequence[Any]) -> Stored:
         remaining = iter(cells)
@@ -152,6 +152,13 @@ class Named(Product):
         for name, active in self.conditions.masks(parents).items():
             idle[:, self._spans[name]] = ~active[:, None]
         return idle
+
+    def _cells(self, stored: Stored, inactive: Any) -> list[Any]:
+        stored = self.conditions.active_part(stored)
+        cells = [stored.get(name, inactive) for name in self.parameters]
+        for place, name, size in self._arrays:
+            cells[place : place + 1] = unpack(stored[name]).tolist() if name in stored else [inactive] * size
+        return cells
 
     def _axes_by_column(self) -> dict[str, int]:
         places = {}

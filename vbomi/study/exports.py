@@ -6,12 +6,12 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from vbomi.space.base import TRIAL_COLUMNS
+from vbomi.space.base import TRIAL_COLUMNS, Space
 from vbomi.study.outcome import strict_json
 from vbomi.study.store import BEST_FILE, TRIALS_FILE
 from vbomi.study.trial import Trial
 from vbomi.study.view import StudyView
-from vbomi.tables.writing import replacing, write_table
+from vbomi.tables.writing import PAGE_CELLS, replacing, write_table
 
 
 def trial_rows(study: StudyView) -> Iterator[Sequence[Any]]:
@@ -23,17 +23,20 @@ def trial_rows(study: StudyView) -> Iterator[Sequence[Any]]:
     taken = {name.lower() for name in (*TRIAL_COLUMNS, *columns, *verdicts)}
     header = [*TRIAL_COLUMNS, *columns, *(f"output {name}" if name.lower() in taken else name for name in outputs)]
     yield [*header, *verdicts, *["trial error" if "error" in header else "error"] * reasons]
-    for trial in trials:
-        value, *rest = ("" if cell is None else cell for cell in (trial.value, *map(trial.outputs.get, outputs)))
-        rest += [verdict(trial) if trial.state == "done" else "" for verdict in verdicts.values()]
-        yield [trial.id, trial.state, value, *_cells(trial), *rest, *[trial.error or ""] * reasons]
+    for trial, cells in _with_cells(study.space, trials):
+        row = [trial.id, trial.state, "" if trial.value is None else trial.value, *cells]
+        if outputs or verdicts or reasons:
+            row += ["" if cell is None else cell for cell in map(trial.outputs.get, outputs)]
+            row += [verdict(trial) if trial.state == "done" else "" for verdict in verdicts.values()]
+            row += [trial.error or ""] * reasons
+        yield row
 
 
 def sheet_rows(study: StudyView, trials: Sequence[Trial]) -> Iterator[Sequence[Any]]:
     """Trials to be run, with empty columns for their results."""
     yield ["id", *study.space.columns(), *study.goal.columns]
-    for trial in trials:
-        yield [trial.id, *_cells(trial), *[""] * len(study.goal.columns)]
+    for trial, cells in _with_cells(study.space, trials):
+        yield [trial.id, *cells, *[""] * len(study.goal.columns)]
 
 
 def best_record(study: StudyView) -> dict[str, Any]:
@@ -59,13 +62,10 @@ def refresh(study: StudyView) -> list[str]:
     return problems
 
 
-def _cells(trial: Trial) -> list[Any]:
-    """An inactive parameter's cell is empty, unlike a choice of None."""
-    cells = trial.space.cells(trial.stored)
-    if None not in cells or not isinstance(trial.stored, dict):
-        return cells
-    named = zip(trial.space.columns(), cells, strict=True)
-    return ["" if cell is None and name not in trial.stored else cell for name, cell in named]
+def _with_cells(space: Space, trials: Sequence[Trial]) -> Iterator[tuple[Trial, list[Any]]]:
+    for start in range(0, len(trials), count := 1 + PAGE_CELLS // space.dim):
+        page = trials[start : start + count]
+        yield from zip(page, space.table([trial.stored for trial in page]), strict=True)
 
 
 def _verdicts(study: StudyView) -> dict[str, Callable[[Trial], bool]]:

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from operator import attrgetter
 
+from vbomi.collection import collection_paused
 from vbomi.errors import StoreError
 from vbomi.space.base import Description, Space, Stored
 from vbomi.study.goal import Goal
@@ -13,10 +14,7 @@ from vbomi.study.scope import Scope
 from vbomi.study.store import Event, Store
 from vbomi.study.trial import Origin, Trial
 
-
-class Ask(NamedTuple):
-    proposed: range  # the ids that the method filled; queued points come before them
-    after: int  # the last event that it had seen
+Ask = tuple[range, int]  # the ids that the method filled, after the queued points'; the last event that it had seen
 
 
 class Ledger:
@@ -40,13 +38,14 @@ class Ledger:
         self.revised = 0  # the last event that changed an earlier result
         self.asks: list[Ask] = []  # this epoch's
         self._results: list[Trial] | None = []
-        self.sync()
+        with collection_paused():
+            self.sync()
 
     @property
     def results(self) -> list[Trial]:
         """The finished trials, in the order in which their results came."""
         if self._results is None:
-            self._results = sorted((t for t in self.trials if t.finished), key=lambda trial: trial.finished_at)
+            self._results = sorted([t for t in self.trials if t.finished], key=attrgetter("finished_at"))
         return self._results
 
     def view(self, scope: Scope) -> None:
@@ -82,6 +81,10 @@ class Ledger:
 
     def _apply(self, event: Event) -> None:
         match event["kind"]:
+            case "ask":
+                self._ask(event)
+            case "tell":
+                self._tell(self.trials[event["id"]], event)
             case "create":
                 self.charter, self.description = event, event["space"]
                 self.constraints = event.get("constraints", [])
@@ -98,10 +101,6 @@ class Ledger:
                 self.objective = event["objective"]
             case "queue":
                 self.queue += event["params"]
-            case "ask":
-                self._ask(event)
-            case "tell":
-                self._tell(self.trials[event["id"]], event)
             case "add":
                 self._finish(trial := self._new_trial("add", event["params"]), event)
                 if "source" in event:
@@ -132,7 +131,7 @@ class Ledger:
         if "twin_of" in event:
             self.twins.append((self.trials[event["twin_of"]], self.trials[first - 1]))
         if event["after"] >= self.epoch:
-            self.asks.append(Ask(range(first, len(self.trials)), event["after"]))
+            self.asks.append((range(first, len(self.trials)), event["after"]))
 
     def _tell(self, trial: Trial, event: Event) -> None:
         if "params" in event:
@@ -143,9 +142,8 @@ class Ledger:
         self._finish(trial, event)
 
     def _new_trial(self, origin: Origin, stored: Stored) -> Trial:
-        trial = Trial(len(self.trials), origin, self.space, self.goal, stored)
+        trial = self.pending[len(self.trials)] = Trial(len(self.trials), origin, self.space, self.goal, stored)
         self.trials.append(trial)
-        self.pending[trial.id] = trial
         return trial
 
     def _finish(self, trial: Trial, event: Event) -> None:

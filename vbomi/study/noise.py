@@ -5,6 +5,7 @@ ask of every study with a continuous parameter is a twin: the best point again, 
 """
 
 import itertools
+import marshal
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -101,10 +102,12 @@ def recommend(best: Trial, done: Sequence[Trial], sign: int, twins: Twins) -> Re
 
 def _repeat_gap(done: Sequence[Trial], twins: Twins) -> float | None:
     """The most that results differ at one point: 0 for a repeatable objective, and None if nothing was repeated."""
-    by_point = defaultdict[str, list[Trial]](list)
+    firsts, repeats = dict[bytes, Trial](), defaultdict[Trial, list[Trial]](list)
     for trial in done:
-        by_point[str(trial.stored)].append(trial)
-    gaps = [float(np.ptp(_values(repeats))) for repeats in by_point.values() if len(repeats) > 1]
+        # Its second version gives equal values equal bytes, and spells no number.
+        if (first := firsts.setdefault(marshal.dumps(trial.stored, 2), trial)) is not trial:
+            repeats[first].append(trial)
+    gaps = [float(np.ptp(_values([first, *later]))) for first, later in repeats.items()]
     return max(gaps + _twin_gaps(done, twins), default=None)
 
 

@@ -89,12 +89,12 @@ class ReplayBuffer:
         if len(ledger.asks) - self._asks > LONGEST_REPLAY:
             ledger.write({"kind": "rebuild"})
             self._build()
-        for ask in ledger.asks[self._asks :]:
+        for proposed, after in ledger.asks[self._asks :]:
             with self._working():
-                self._advance(ask.proposed.start, ask.after)
-            with self._working(asked=len(ask.proposed)):
-                if ask.proposed:
-                    self.method.propose(self._request(ask.proposed, []))
+                self._advance(proposed.start, after)
+            with self._working(asked=len(proposed)):
+                if proposed:
+                    self.method.propose(self._request(proposed, []))
                 self._asks += 1
 
     def _build(self) -> None:

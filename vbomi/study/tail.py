@@ -27,6 +27,7 @@ class Tail:
     def __init__(self, path: Path) -> None:
         self._path = path
         self.is_ours = False  # while it is, no one else adds to it
+        self._in_doubt = False  # a write that failed may have left a whole line, which others would read
         self._begin(0, 0)
 
     def claim(self) -> None:
@@ -69,7 +70,6 @@ class Tail:
         self.bodies: list[bytes] = []
         self.size = 0  # in bytes, of the lines that count
         self._checksum = zlib.crc32(b"%d" % after, checksum)
-        self._in_doubt = False  # a write that failed may have left a whole line, which others would read
 
     def _line(self, commit: bytes) -> bytes:
         return b"%08x\t%b\n" % (zlib.crc32(commit, self._checksum), commit)

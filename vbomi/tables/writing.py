@@ -1,13 +1,15 @@
 """Writes tables in which users' text stays text, and files that are never seen half-written."""
 
-import csv
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any, TextIO
+
+from pydantic_core import to_json
 
 from vbomi.errors import UsageError
 from vbomi.tables.cells import guarded, text_of
@@ -16,9 +18,10 @@ SUFFIXES = (".csv", ".tsv", ".xlsx")
 WORKBOOK_COLUMNS = 16_384
 NARROWEST, WIDEST = 10, 50  # characters in a workbook's column
 MEASURED_ROWS = 100  # settle the widths, which must be written before any row
+PAGE_CELLS = 2**12  # are spelled together
 _UNSAFE_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)")
-# Quotes keep leading spaces, and keep a spreadsheet that splits on semicolons from finding a formula.
-_UNSAFE_BARE = re.compile(r"^ |[;\t\r]")
+# Quotes also keep leading spaces, and keep a spreadsheet that splits on semicolons from finding a formula.
+_UNSAFE_BARE = re.compile(r'^ |[,";\t\r\n]')
 
 Rows = Iterable[Sequence[Any]]
 
@@ -59,15 +62,28 @@ def write_table(path: Path, rows: Rows, for_excel: bool = False) -> None:
 
 
 def write_csv(file: TextIO, rows: Rows, separator: str = ",") -> None:
-    plain = csv.writer(file, delimiter=separator, lineterminator="\n")
-    quoted = csv.writer(file, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    for row in rows:
-        cells, needs_quotes = list(row), False
-        for place, cell in enumerate(cells):
-            if type(cell) is not float and not _is_number(cell):  # most cells are floats, and a call is slow
-                cells[place] = guarded(text_of(cell))
-                needs_quotes = needs_quotes or _UNSAFE_BARE.search(cells[place]) is not None
-        (quoted if needs_quotes else plain).writerow(cells)
+    """Spelling numbers is nearly all the work, and pydantic's JSON does it eight times faster than `repr`."""
+    for page in _pages(rows):
+        others: list[Any] = []  # each leaves a null in its place
+        numbers = [[cell if type(cell) in (float, int) else others.append(cell) for cell in row] for row in page]  # type: ignore[func-returns-value]
+        form = to_json(numbers)[2:-2].decode().replace("],[", "\n").replace(",", separator)
+        form = form.replace("null", "%s").replace("NaN", "nan").replace("Infinity", "inf")
+        file.write(form % tuple(_field(cell) if type(cell) is str else _other_field(cell) for cell in others) + "\n")
+
+
+def _pages(rows: Rows) -> Iterator[list[Sequence[Any]]]:
+    for first in (rest := iter(rows)):
+        yield [first, *islice(rest, PAGE_CELLS // len(first))]
+
+
+@lru_cache(1024)
+def _field(text: str) -> str:
+    text = guarded(text)
+    return '"{}"'.format(text.replace('"', '""')) if _UNSAFE_BARE.search(text) else text
+
+
+def _other_field(cell: Any) -> str:
+    return text_of(cell) if _is_number(cell) else _field(text_of(cell))
 
 
 def _write_workbook(path: Path, rows: Rows) -> None:
