@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Never
 
+from vbomi.collection import collection_paused
 from vbomi.errors import UsageError, hint, located
 from vbomi.methods.registry import MethodLike
 from vbomi.options import Options
@@ -80,7 +81,8 @@ def optimize(
     with located("space"):
         space = as_space(space)
 
-    from vbomi.training.run import Run
+    with collection_paused():
+        from vbomi.training.run import Run
 
     run = Run(f, space, options, callbacks, logger)
     return run.execute(report_to=sys.stderr if progress else None)

@@ -1,5 +1,7 @@
 """What each `vbomi` command does. Only those that run a method or a model import torch."""
 
+import atexit
+import gc
 import os
 import shlex
 import shutil
@@ -62,7 +64,8 @@ def fit(config: Config) -> int:
     """Evaluate the objective until the budget is spent. Running it again resumes."""
     space, function = config.search_space, config.function()
 
-    from vbomi.training.run import Run
+    with collection_paused():
+        from vbomi.training.run import Run
 
     def prepare(study: Study) -> None:
         assert config.objective is not None
@@ -77,6 +80,7 @@ def fit(config: Config) -> int:
 def ask(config: Config, count: int | None, pending: bool, output: Path | None) -> None:
     """Give a sheet of trials to run, with an empty value column."""
     _check_output(config, output)
+    atexit.register(gc.freeze)  # or Python spends a second on taking torch apart
     with _printing_to_stderr():
         if pending:
             study = _existing_study(config)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import moocore
 import torch
 from torch import Tensor
 from torchmetrics import Metric
@@ -54,6 +53,8 @@ class Hypervolume(Metric):
         self.rows.append(objectives[~objectives.isnan().any(1)].double())
 
     def compute(self) -> Tensor:
+        import moocore
+
         rows = dim_zero_cat(self.rows).numpy(force=True)
         volume = moocore.hypervolume(rows, ref=self.reference, maximise=self.maximised) if len(rows) else 0.0
         return torch.tensor(volume, dtype=torch.float64)

@@ -1,6 +1,8 @@
 """The run's one progress bar."""
 
 import sys
+import time
+from contextlib import suppress
 from typing import Any
 
 from tqdm import tqdm
@@ -24,23 +26,29 @@ class ProgressCallback(SearchCallback):
             initial=self.study.evaluations,
             postfix=self._best() or None,
             bar_format=WITH_BUDGET if self.study.budget else WITHOUT_BUDGET,
-            mininterval=SECONDS_BETWEEN_DRAWS if sys.stderr.isatty() else SECONDS_BETWEEN_DRAWS_IN_A_FILE,
-            miniters=1,
             smoothing=0,
             dynamic_ncols=True,
         )
+        self._interval = SECONDS_BETWEEN_DRAWS if sys.stderr.isatty() else SECONDS_BETWEEN_DRAWS_IN_A_FILE
+        self._drawn = time.monotonic()
 
     def on_result(self, *_: Any) -> None:
-        assert self._bar is not None
-        self._bar.set_postfix_str(self._best(), refresh=False)
-        self._bar.update(self.study.evaluations - self._bar.n)
+        if time.monotonic() - self._drawn >= self._interval:  # finding the best costs more than a quick evaluation
+            self._draw()
 
     def on_train_end(self, *_: Any) -> None:
         if self._bar is not None:
-            self._bar.close()
+            with self._bar:
+                self._draw(refresh=False)
 
     def on_exception(self, *_: Any) -> None:
-        self.on_train_end()
+        with suppress(Exception):  # the study may be what failed
+            self.on_train_end()
+
+    def _draw(self, refresh: bool = True) -> None:
+        assert self._bar is not None
+        self._bar.n, self._drawn = self.study.evaluations, time.monotonic()
+        self._bar.set_postfix_str(self._best(), refresh)
 
     def _best(self) -> str:
         if not isinstance(self.study.direction, str):

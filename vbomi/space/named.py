@@ -41,6 +41,8 @@ class Named(Product):
         laid_out = self.numbers | self.choices
         ends = accumulate(parameter.dim for parameter in laid_out.values())
         self._spans = {name: slice(end - p.dim, end) for (name, p), end in zip(laid_out.items(), ends, strict=True)}
+        self._scalars = [name for name, p in self.numbers.items() if not p.shape]
+        self._scalar_axes = np.array([self._spans[name].start for name in self._scalars], dtype=np.intp)
         starts = np.r_[self.axes.stepped, [block.start for block in self.blocks]]
         self._parents = {name: int(starts.searchsorted(self._spans[name].start)) for name in self.conditions.parents}
         self.parents = list(self._parents.values())
@@ -80,13 +82,9 @@ class Named(Product):
 
     def decode(self, points: Array) -> list[Stored]:
         numbers = self.numbers_at(points)
-        columns: dict[str, list[Stored]] = {}
-        for name, parameter in self.numbers.items():
-            span = self._spans[name]
-            if parameter.shape:
-                columns[name] = [pack(row) for row in numbers[:, span]]
-            else:
-                columns[name] = numbers[:, span.start].astype(int if isinstance(parameter, Integer) else float).tolist()
+        columns: dict[str, list[Stored]] = dict(zip(self._scalars, numbers.T[self._scalar_axes].tolist(), strict=True))
+        columns |= {name: [*map(int, columns[name])] for name, p in self.numbers.items() if isinstance(p, Integer)}
+        columns |= {name: [*map(pack, numbers[:, self._spans[name]])] for _, name, _ in self._arrays}
         for (name, choice), block in zip(self.choices.items(), self.blocks, strict=True):
             columns[name] = [choice.at(position) for position in points[:, block].argmax(1)]
         rows = ({name: columns[name][row] for name in self.parameters} for row in range(len(points)))
@@ -176,11 +174,12 @@ class Named(Product):
 
     def _numbers_of(self, stored: Stored) -> Array:
         """NaN where a parameter is absent."""
-        parts = [
-            np.full(p.dim, np.nan) if name not in stored else unpack(stored[name]) if p.shape else (stored[name],)
-            for name, p in self.numbers.items()
-        ]
-        return np.concatenate([(), *parts])
+        numbers = np.full(self.numeric.stop, np.nan)
+        numbers[self._scalar_axes] = [stored.get(name, np.nan) for name in self._scalars]
+        for _, name, _ in self._arrays:
+            if name in stored:
+                numbers[self._spans[name]] = unpack(stored[name])
+        return numbers
 
 
 def _is_blank(parameter: Real | Choice, params: Mapping[str, Any], name: str) -> bool:

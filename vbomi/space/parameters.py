@@ -20,6 +20,8 @@ ON_LEVEL = 1e-6  # of a step
 
 When = Mapping[str, Any] | None
 
+_spelled = json.JSONEncoder(sort_keys=True, allow_nan=False).encode
+
 
 @dataclass(frozen=True)
 class Real:
@@ -161,7 +163,7 @@ def _key(value: Any) -> str:
     """Equal for 1 and 1.0, and for a tuple and its stored list; different for 1, True and "1"."""
     whole = isinstance(value, float) and value.is_integer()
     try:
-        return json.dumps(int(value) if whole else value, sort_keys=True, allow_nan=False)
+        return _spelled(int(value) if whole else value)
     except (TypeError, ValueError):
         raise UsageError(f"the choice {value!r:.80} cannot be stored; list names, and look the objects up") from None
 

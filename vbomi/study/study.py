@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vbomi import limits
+from vbomi.collection import collection_paused
 from vbomi.errors import StoreError, UsageError, located
 from vbomi.methods.registry import MethodLike, describe, settings_of
 from vbomi.methods.settings import Plan
@@ -205,7 +206,8 @@ class Study(StudyView):
 
     @cached_property
     def replay(self) -> "ReplayBuffer":
-        from vbomi.study.replay import ReplayBuffer
+        with collection_paused():
+            from vbomi.study.replay import ReplayBuffer
 
         founding, settings = self.ledger.charter, self._terms.method
         if settings is None or describe(settings) != founding["resolved"]:

@@ -3,12 +3,13 @@
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch import Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
+from lightning.pytorch.profilers import PassThroughProfiler
 
 from vbomi.errors import UsageError
 from vbomi.validation import check_keywords
@@ -25,11 +26,19 @@ DEFAULTS = {
 MEANINGLESS = {"min_epochs", "min_steps", "max_steps", "gradient_clip_val", "accumulate_grad_batches"}
 
 
+class Unprofiled(PassThroughProfiler):
+    """Lightning's own makes a generator for every hook of every callback, twenty in a step."""
+
+    profile: Any = nullcontext
+
+
 def make_trainer(**arguments: Any) -> Trainer:
     for key in arguments.keys() & MEANINGLESS:
         raise UsageError(f"trainer: {key} has no meaning in a search, which stops by its budget, target or max_time")
     # A plain environment, or Lightning would take a SLURM job's tasks for ranks of its own.
     settings: dict[str, Any] = {**DEFAULTS, "plugins": [LightningEnvironment()], **arguments}
+    if not settings.get("barebones"):  # which refuses any profiler
+        settings.setdefault("profiler", Unprofiled())
     with explained(), quiet():
         check_keywords(Trainer, arguments)
         return Trainer(**settings)
