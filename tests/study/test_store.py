@@ -12,7 +12,7 @@ import pytest
 
 from vbomi import Choice, Integer, Real, SearchCallback, StoreError, Study, minimize
 from vbomi.methods.grape.method import GrapeMethod
-from vbomi.study import store
+from vbomi.study import database
 
 BOX = [(-5, 5)] * 3
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -62,8 +62,8 @@ def test_the_snapshot_is_only_a_cache(spoil):
 
 
 def test_events_and_snapshots_come_back_whole_from_many_pieces(monkeypatch):
-    monkeypatch.setattr(store, "PAGE_BYTES", 500)
-    monkeypatch.setattr(store, "PART_BYTES", 1000)
+    monkeypatch.setattr(database, "PAGE_BYTES", 500)
+    monkeypatch.setattr(database, "PART_BYTES", 1000)
     (begun := drive(Study(BOX, seed=0, directory="run"), 20)).replay.save()
     with monkeypatch.context() as patch:
         patch.setattr(GrapeMethod, "propose", None)  # so the asks cannot be replayed

@@ -6,7 +6,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from vbomi.study.store import Event, stamped, write_new
+from vbomi.study.database import write_new
+from vbomi.study.store import Event, encoded, stamped
 
 
 class MemoryStore:
@@ -37,4 +38,4 @@ class MemoryStore:
 
     def copy_to(self, path: Path) -> None:
         with self.mutex:
-            write_new(path, self._events)
+            write_new(path, encoded(self._events))

@@ -27,19 +27,22 @@ class Tail:
     def __init__(self, path: Path) -> None:
         self._path = path
         self.is_ours = False  # while it is, no one else adds to it
-        self._in_doubt = False  # a write that failed may have left a whole line, which others would read
+        self._in_doubt = False  # a call that was cut short may have left a whole line, which others would read
         self._begin(0, 0)
 
-    def claim(self) -> None:
+    def claim(self, database: Path) -> None:
         self._path.touch()  # SQLite's next commit syncs the folder, and so this name
+        with suppress(OSError):
+            self._path.chmod(database.stat().st_mode)  # whoever may read the one needs the other
         self.is_ours = True
 
     def follow(self, after: int, checksum: int) -> None:
         """Read what comes after SQLite's last event, which has this number and checksum."""
-        if after != self.after:
+        if after != self.after or self._in_doubt:
             self._begin(after, checksum)
         if self.is_ours and not self._in_doubt:
             return
+        self._in_doubt = True
         with suppress(FileNotFoundError), self._path.open("rb") as file:
             file.seek(self.size)
             for line in file:
