@@ -32,11 +32,11 @@ def outputs(x):
 
 
 def write_config(feature, dim, **keys):
-    Path("tune.yaml").write_text(json.dumps({**_problem(feature, dim), "directory": "run", "progress": False, **keys}))
+    Path("tune.yaml").write_text(json.dumps({**problem(feature, dim), "directory": "run", "progress": False, **keys}))
     return Path("tune.yaml")
 
 
-def _problem(feature, dim):
+def problem(feature, dim):
     real, box = {"low": 0, "high": 1}, [[0, 1]] * dim
     kinds = [real, {"low": 1e-3, "high": 1, "log": True}, {"low": 0, "high": 10, "integer": True}, {"choices": CHOICES}]
     match feature:

@@ -3,6 +3,8 @@
 import contextlib
 import csv
 import io
+import itertools
+import os
 import shutil
 import time
 from functools import partial
@@ -10,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from lightning.pytorch import LightningModule
 from threadpoolctl import threadpool_limits
 
 import vbomi
@@ -22,6 +25,7 @@ from vbomi.config.schema import load
 from vbomi.methods.grape.method import GrapeMethod
 from vbomi.methods.vbomi.method import VBOMIMethod
 from vbomi.study import exports
+from vbomi.training.trainer import make_trainer, quiet
 
 DIM = 10  # of the long studies
 SETTLING = 200  # asks that fill a method's window before it is timed
@@ -69,6 +73,34 @@ def minimize(seed, method, dim, budget, batch_size=1, directory=None):
 
     for kind in (GrapeMethod, VBOMIMethod):
         kind.observe, kind.propose = clocked(kind.observe), clocked(kind.propose)
+    return work
+
+
+def mixed(seed, dim, budget):
+    warm_up()
+    space = load(cases.write_config("mixed", dim)).search_space
+    return partial(vbomi.minimize, cases.named, space, budget, seed=seed, progress=False)
+
+
+def empty_steps(seed, count, synced):
+    """The least that a step can cost: Lightning's loop with no callback, and perhaps one line that reaches the disk."""
+
+    class Empty(LightningModule):
+        def configure_optimizers(self):
+            return []
+
+        def training_step(self, _):
+            if synced:
+                os.write(file, bytes(200))
+                os.fsync(file)
+
+    def work():
+        with quiet():
+            trainer.fit(module, itertools.islice(itertools.count(), count))
+
+    warm_up()
+    file, trainer, module = os.open("lines", os.O_CREAT | os.O_WRONLY), make_trainer(max_epochs=1), Empty()
+    module.automatic_optimization = False
     return work
 
 

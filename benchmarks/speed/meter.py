@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from pkgutil import resolve_name
 from statistics import median
 from typing import NamedTuple
@@ -98,8 +99,9 @@ class Meter:
 
     def _in_python(self, folder, source, repeat, *arguments):
         shutil.copytree(source, folder, dirs_exist_ok=True)
+        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}  # where `fit` finds its objective
         start = time.perf_counter()
-        process = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen([sys.executable, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL)
         _, process.returncode, usage = os.wait4(process.pid, 0)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, arguments)

@@ -10,11 +10,12 @@ from contextlib import closing, suppress
 
 import numpy as np
 import optuna
+import scipy.optimize
 import torch
 
 import vbomi
-from benchmarks.speed.cases import valley
-from benchmarks.speed.jobs import DIM, cube, drive
+from benchmarks.speed.cases import named, problem, valley
+from benchmarks.speed.jobs import DIM, cube, drive, warm_up
 
 STORAGE = "sqlite:///optuna.db"
 
@@ -37,6 +38,29 @@ def with_optuna(sampler, points):
 
 def tpe(seed, points):
     return with_optuna(optuna.samplers.TPESampler(seed=seed), points)
+
+
+def mixed_tpe(seed, dim, budget):
+    def value(trial, name, choices=None, integer=False, **bounds):
+        if choices:
+            return trial.suggest_categorical(name, choices)
+        return (trial.suggest_int if integer else trial.suggest_float)(name, **bounds)
+
+    def objective(trial):
+        return named({name: value(trial, name, **declared) for name, declared in space.items()})
+
+    space, study = problem("mixed", dim)["space"], optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
+    return lambda: study.optimize(objective, budget)
+
+
+def through(seed, library, dim, budget):
+    """vbomi inside another library, whose own time is included."""
+    warm_up()
+    if library == "SciPy":
+        keywords = {"method": vbomi.scipy_method, "bounds": cube(dim), "options": {"maxfev": budget, "seed": seed}}
+        return lambda: scipy.optimize.minimize(valley, np.full(dim, 0.5), **keywords)
+    study = optuna.create_study(sampler=vbomi.OptunaSampler(seed=seed, budget=budget))
+    return lambda: study.optimize(lambda trial: valley(suggested(trial, dim)), budget)
 
 
 def optuna_gp(seed, points):

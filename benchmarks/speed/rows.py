@@ -55,6 +55,9 @@ def tpe(meter):
         ours = meter.job("jobs:minimize", "auto", dim, 1000)
         theirs = meter.job("peers:steps", "tpe", dim, 1, 1000, repeats=1, keep=True)
         yield dim, ours, theirs, ratio(theirs, ours)
+    for dim in (4, 12, 30):
+        ours, theirs = meter.job("jobs:mixed", dim, 1000), meter.job("peers:mixed_tpe", dim, 1000, repeats=1, keep=True)
+        yield f"{dim}, half of them integers or choices", ours, theirs, ratio(theirs, ours)
 
 
 def sketches(meter):
@@ -72,6 +75,8 @@ def share(meter):
     for method, dim, trials, batch in ("grape", 10, 400, 1), ("grape", 100, 400, 1), ("vbomi", 20, 1500, 30):
         costs = [meter.job("jobs:minimize", method, dim, trials, batch, where) for where in (None, "run")]
         yield method, dim, batch, *(cell for c in costs for cell in (c.per(trials), c.overhead()))
+    bare, synced = (meter.job("jobs:empty_steps", 2000, synced).per(2000) for synced in (False, True))
+    yield "An empty step", "", "", bare, "", synced, ""
 
 
 def history(meter):
@@ -114,13 +119,32 @@ def reopening(meter):
 def commands(meter):
     """Whole commands, imports included, against `python -c "import torch"`. Target: under 1."""
     yield "Command", "Trials", "Time", "Ratio", "Peak"
-    sources = {trials: meter.prepared("jobs:long_study", trials, "grape") for trials in (1000, 100_000)}
+    sources = {trials: meter.prepared("jobs:long_study", trials, "grape") for trials in (1000, 10_000, 100_000)}
     torch = meter.command(sources[1000], "-c", "import torch")
     yield "`import torch`", "", torch, "", megabytes(torch)
     for words in ("--help", "status", "tell sheet.csv", "export"):
         for trials, source in list(sources.items())[: 1 if words == "--help" else None]:
             cost = meter.command(source, "-m", "vbomi", *words.split(), "--config", "tune.yaml")
             yield f"`{words}`", f"{trials:,}", cost, ratio(cost, torch), megabytes(cost)
+
+
+def starting(meter):
+    """Whole commands that need the method, after 1,000 trials, against `python -c "import lightning"`."""
+    yield "Command", "Time", "Ratio", "Peak"
+    source = meter.prepared("jobs:long_study", 1000, "grape")
+    lightning = meter.command(source, "-c", "import lightning")
+    yield "`import lightning`", lightning, "", megabytes(lightning)
+    for words in ("ask", "fit --budget=1002 --progress=false"):
+        cost = meter.command(source, "-m", "vbomi", *words.split(), "--config", "tune.yaml")
+        yield f"`{words}`", cost, ratio(cost, lightning), megabytes(cost)
+
+
+def dropins(meter):
+    """A trial, as one of 400 in memory, through `minimize` and through the other libraries."""
+    yield "Inputs", "`minimize`", *(libraries := ("Optuna", "SciPy"))
+    for dim in (10, 100):
+        costs = [meter.job("peers:through", library, dim, 400, repeats=1) for library in libraries]
+        yield dim, *(cost.per(400) for cost in (meter.job("jobs:minimize", "grape", dim, 400, 1, None), *costs))
 
 
 def threads(meter):
@@ -174,5 +198,5 @@ def _peak(cost):
 
 
 TARGETS = gp, integral, tpe, sketches, history, dimension, pool, share, reopening, commands, threads
-ROWS = {row.__name__: row for row in (*TARGETS, features, files, baselines)}
+ROWS = {row.__name__: row for row in (*TARGETS, starting, features, dropins, files, baselines)}
 QUICK = "gp", "tpe", "sketches", "history", "pool", "share", "reopening", "commands", "threads"
