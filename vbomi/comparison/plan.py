@@ -67,7 +67,7 @@ class Case(Protocol, Problem):
         assert seeded.task is not None
         known = {"optimum": seeded.task.optimum(), "target": task.target, "reference": task.reference()}
         given = {key: getattr(self, key) for key in known.keys() & self.model_fields_set}
-        brought = {"direction": task.direction, "constraints": [*seeded.task.constraints(), *self.constraints]}
+        brought = {"direction": task.direction, "constraints": self.with_constraints_of(seeded.task)}
         return seeded.model_copy(update={**known, **given, **brought})
 
 

@@ -58,6 +58,9 @@ class Problem(Record):
             return self.objective
         return self.objective.model_copy(update={"task": self.task.model_copy(update={"seed": seed})})
 
+    def with_constraints_of(self, task: Task) -> list[str]:
+        return list(dict.fromkeys([*task.constraints(), *(self.constraints or ())]))
+
     def _declared_space(self) -> Space | None:
         if self.pool:
             with located("pool"):

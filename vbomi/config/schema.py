@@ -70,6 +70,6 @@ def _with_task_defaults(config: Config, task: Task, fields: dict[str, Any]) -> C
     config.check_direction(config.direction if "direction" in fields else None)
     objective = config.seeded(config.seed or 0)
     target = config.target if "target" in fields else task.target
-    constraints = list(dict.fromkeys([*task.constraints(), *(config.constraints or ())]))
+    constraints = config.with_constraints_of(task)
     brought = {"objective": objective, "direction": task.direction, "constraints": constraints, "target": target}
     return config.model_copy(update=brought)

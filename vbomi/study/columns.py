@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from vbomi.errors import UsageError, located
+from vbomi.space.base import TRIAL_COLUMNS
 from vbomi.study.goal import VALUE, Goal
 from vbomi.study.outcome import Outcome, strict_json
 from vbomi.study.trial import Trial
@@ -15,7 +16,7 @@ from vbomi.tables.reading import Row, Table, folded, is_blank
 
 FAILURE = re.compile(r"#[\w/]+[!?]?|err:\d+|[+-]?(nan|inf|infinity)|fail|failed|failure|error")
 INDEX = re.compile(r"|unnamed: \d+")
-OURS = ("id", "state", "value", "feasible", "pareto")  # an export puts "output" before an output of such a name
+OURS = (*TRIAL_COLUMNS, "feasible", "pareto")  # an export puts "output" before an output of such a name
 TRUTHS = {"true": 1.0, "false": 0.0}
 
 

@@ -62,7 +62,7 @@ class Front:
         advances, losses = list(self.advances), self.goal.losses(self.advances)
         if not (self.goal.several and advances):
             return advances, (losses * self.goal.signs)[:, 0].tolist()
-        rows, reference = np.unique(np.linspace(0, len(losses) - 1, MOST_VOLUMES).round().astype(int)), self.reference
+        rows, reference = evenly(len(losses), MOST_VOLUMES), self.reference
         return [advances[row] for row in rows], [volume(losses[: row + 1], reference) for row in rows]
 
     def _offer(self, trial: Trial, loss: Array) -> None:
@@ -75,6 +75,11 @@ class Front:
             self.losses = np.vstack([self.losses[rows], loss])
             self.advances.append(trial)
             self._worst = np.maximum(self._worst, loss.clip(-LARGEST, LARGEST))
+
+
+def evenly(count: int, most: int) -> list[int]:
+    """Up to `most` of `count` places, with the first and the last."""
+    return list(np.unique(np.linspace(0, count - 1, most).round().astype(int)).tolist())
 
 
 def volume(losses: Array, reference: Array) -> float:

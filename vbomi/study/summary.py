@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from vbomi.errors import listed
+from vbomi.study.front import evenly
 from vbomi.study.trial import Trial
 from vbomi.study.view import StudyView
 
@@ -43,7 +44,7 @@ def _feasibility_lines(study: StudyView) -> list[str]:
 def _front_lines(study: StudyView) -> list[str]:
     if not (pareto := study.pareto):
         return ["Pareto front: none yet"]
-    shown = [pareto[row] for row in np.unique(np.linspace(0, len(pareto) - 1, MOST_TRADE_OFFS).round().astype(int))]
+    shown = [pareto[row] for row in evenly(len(pareto), MOST_TRADE_OFFS)]
     lines = [f"  trial {trial.id}: {_outputs(trial, study.goal.names):.200}{_recipe(trial)}" for trial in shown]
     rest = [f"  ... and {len(pareto) - len(shown)} more between them"] * (len(pareto) > len(shown))
     return [f"Pareto front: {len(pareto)} trials, with a hypervolume of {study.hypervolume:.6g}", *lines, *rest]

@@ -19,6 +19,7 @@ WORKBOOK_COLUMNS = 16_384
 NARROWEST, WIDEST = 10, 50  # characters in a workbook's column
 MEASURED_ROWS = 100  # settle the widths, which must be written before any row
 PAGE_CELLS = 2**12  # are spelled together
+_NUMBERS = {float, int}
 _UNSAFE_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)")
 # Quotes also keep leading spaces, and keep a spreadsheet that splits on semicolons from finding a formula.
 _UNSAFE_BARE = re.compile(r'^ |[,";\t\r\n]')
@@ -65,7 +66,7 @@ def write_csv(file: TextIO, rows: Rows, separator: str = ",") -> None:
     """Spelling numbers is nearly all the work, and pydantic's JSON does it eight times faster than `repr`."""
     for page in _pages(rows):
         others: list[Any] = []  # each leaves a null in its place
-        numbers = [[cell if type(cell) in (float, int) else others.append(cell) for cell in row] for row in page]  # type: ignore[func-returns-value]
+        numbers = [[cell if type(cell) in _NUMBERS else others.append(cell) for cell in row] for row in page]  # type: ignore[func-returns-value]
         form = to_json(numbers)[2:-2].decode().replace("],[", "\n").replace(",", separator)
         form = form.replace("null", "%s").replace("NaN", "nan").replace("Infinity", "inf")
         file.write(form % tuple(_field(cell) if type(cell) is str else _other_field(cell) for cell in others) + "\n")
