@@ -1,7 +1,10 @@
+import enum
+
 import numpy as np
 import pytest
 
 import vbomi
+from vbomi.study import noise
 from vbomi.study.summary import summary
 
 BOX = [(-5, 5)] * 3
@@ -72,3 +75,11 @@ def test_a_score_that_moves_in_steps_is_not_taken_for_noise():
     for x in np.linspace(0, 1, 39):
         study.add([x], round(60 * (x - 0.4) ** 2 + 0.6 * np.sin(977 * x**2)))
     assert study.recommendation().noise == 0
+
+
+def test_parameters_may_be_named_by_an_enum_and_take_lists():
+    name = enum.StrEnum("Name", ["RATE"]).RATE
+    study = vbomi.Study({name: (0, 1), "sizes": vbomi.Choice([[1], [2]])})
+    for value in 1.0, 2.0:
+        study.add({name: 0.5, "sizes": [1]}, value)
+    assert noise._repeat_gap(study.trials, []) == 1.0

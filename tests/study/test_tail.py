@@ -1,6 +1,7 @@
 """A run's latest events, which wait in a file beside study.db."""
 
 import json
+import multiprocessing
 import shutil
 import sqlite3
 import threading
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from vbomi import SearchCallback, StoreError, Study, current_trial, minimize
-from vbomi.study import store, tail
+from vbomi.study import database, store, tail
 
 BOX = [(-5, 5)] * 3
 RUN = {"seed": 0, "directory": "run", "progress": False}
@@ -26,6 +27,10 @@ def _quick_results(monkeypatch):
 
 def bowl(x):
     return float(((x - 1) ** 2).sum())
+
+
+def failing(_):
+    raise OSError("the disk went away")
 
 
 def trials_in(directory):
@@ -62,7 +67,7 @@ def test_a_finished_run_leaves_everything_in_the_database():
     run_with(8, 5, lambda: seen.extend([results_in_the_database_alone(), Study(BOX, directory="run").evaluations]))
     assert seen == [0, 5]
     assert results_in_the_database_alone() == 8
-    assert not Path("run", store.TAIL_FILE).exists()
+    assert not Path("run", store.TAIL_FILE).read_bytes()
 
 
 def test_a_crashed_run_opens_whole_and_resumes_as_an_unbroken_one():
@@ -70,7 +75,7 @@ def test_a_crashed_run_opens_whole_and_resumes_as_an_unbroken_one():
     assert [value is not None for _, value in trials_in("crashed")] == [True] * 7 + [False]
     minimize(bowl, BOX, 12, **RUN | {"directory": "crashed"})
     assert trials_in("crashed") == trials_in("run")
-    assert not file.exists()
+    assert not file.read_bytes()
 
 
 @pytest.mark.parametrize("rest", [b"", bytes(600)], ids=["cut", "zeros"])
@@ -117,9 +122,6 @@ def test_each_result_is_synced_before_it_is_announced(monkeypatch):
 
 
 def test_a_line_whose_sync_failed_is_not_lost_or_written_twice(monkeypatch):
-    def failing(_):
-        raise OSError("the disk went away")
-
     with pytest.raises(StoreError, match="the disk went away"):
         run_with(8, 3, lambda: monkeypatch.setattr(tail, "_to_disk", failing))
     assert results_in_the_database_alone() == 4
@@ -143,14 +145,75 @@ def test_the_tail_is_moved_while_workers_are_awaited():
     assert [trial.value for trial in study.trials] == [0, 1]
 
 
-def test_a_tail_that_is_deleted_under_a_run_stops_it_before_the_study_is_muddled():
-    def meddle():
-        Path("run", store.TAIL_FILE).unlink()
-        Study(BOX, directory="run").add([0, 0, 0], 3.0)
+def test_results_whose_sync_failed_are_announced_only_once_they_are_in_the_database(monkeypatch):
+    class Watch(SearchCallback):
+        def on_result(self, *_):
+            seen.append(results_in_the_database_alone())
 
-    with pytest.raises(StoreError, match="has gone since it was read"):
+    seen = []
+    monkeypatch.setattr(tail, "_to_disk", failing)
+    minimize(lambda x: x.sum(1), BOX, 3, batch_size=3, batched=True, callbacks=[Watch()], **RUN)
+    assert seen == [3, 3, 3]
+
+
+def test_a_tail_that_is_deleted_under_a_run_loses_nothing():
+    with pytest.raises(StoreError) as stopped:
+        run_with(8, 5, Path("run", store.TAIL_FILE).unlink)
+    assert results_in_the_database_alone() == 5
+    assert stopped.value.__notes__[-1].startswith("5,")
+
+
+@pytest.mark.parametrize("added", [1, 30])
+def test_a_writer_that_missed_the_tail_stops_the_run_before_the_study_is_muddled(added):
+    def meddle():
+        with closing(sqlite3.connect("run/study.db")) as db, db:
+            event = {"kind": "add", "params": Study(BOX).space.dump([0, 0, 0]), "value": 3.0, "error": None}
+            database._insert(db, store.encoded([event] * added))
+
+    with pytest.raises(StoreError, match="lacks the 10 latest events"):
         run_with(8, 5, meddle)
-    assert [value for _, value in trials_in("run")] == [None, 3.0]
+    assert [value for _, value in trials_in("run")] == [None] + [3.0] * added
+    assert Path("run", store.TAIL_FILE).read_bytes().count(b'"tell"') == 5
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_process_that_is_forked_from_a_run_does_not_add_to_the_tail():
+    class Fork(SearchCallback):
+        def on_result(self, trainer, trial, exception):
+            if trial.id == 2:
+                (
+                    child := multiprocessing.get_context("fork").Process(target=self.study.add, args=([0] * 3, -1))
+                ).start()
+                child.join()
+
+    minimize(bowl, BOX, 5, callbacks=[Fork()], **RUN)
+    assert [value == -1 for _, value in trials_in("run")] == [False] * 3 + [True] + [False] * 2
+
+
+@pytest.mark.parametrize(("limit", "value"), [("TAIL_SECONDS", 0), ("TAIL_BYTES", 400)])
+def test_slow_or_large_results_go_to_the_database(limit, value, monkeypatch):
+    def look():
+        seen.extend([results_in_the_database_alone(), Path("run", store.TAIL_FILE).stat().st_size])
+
+    seen = []
+    monkeypatch.setattr(store, limit, value)
+    run_with(12, 10, look)
+    assert seen[0] >= 9
+    assert seen[1] < 450
+
+
+@pytest.mark.parametrize(
+    "work", [lambda study: study.replay.save(), lambda study: study.ledger.store.copy_to(Path("a"))]
+)
+def test_a_snapshot_or_a_copy_first_moves_the_tail(work):
+    class Watch(SearchCallback):
+        def on_result(self, *_):
+            work(self.study)
+            seen.append(results_in_the_database_alone())
+
+    seen = []
+    minimize(bowl, BOX, 3, callbacks=[Watch()], **RUN)
+    assert seen == [1, 2, 3]
 
 
 def test_only_a_run_raises_the_format():

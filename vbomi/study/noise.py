@@ -5,10 +5,9 @@ ask of every study with a continuous parameter is a twin: the best point again, 
 """
 
 import itertools
-import marshal
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -102,13 +101,19 @@ def recommend(best: Trial, done: Sequence[Trial], sign: int, twins: Twins) -> Re
 
 def _repeat_gap(done: Sequence[Trial], twins: Twins) -> float | None:
     """The most that results differ at one point: 0 for a repeatable objective, and None if nothing was repeated."""
-    firsts, repeats = dict[bytes, Trial](), defaultdict[Trial, list[Trial]](list)
+    firsts, repeats = dict[Hashable, Trial](), defaultdict[Trial, list[Trial]](list)
     for trial in done:
-        # Its second version gives equal values equal bytes, and spells no number.
-        if (first := firsts.setdefault(marshal.dumps(trial.stored, 2), trial)) is not trial:
+        if (first := firsts.setdefault(_key(trial.stored), trial)) is not trial:
             repeats[first].append(trial)
     gaps = [float(np.ptp(_values([first, *later]))) for first, later in repeats.items()]
     return max(gaps + _twin_gaps(done, twins), default=None)
+
+
+def _key(stored: Stored) -> Hashable:
+    """Spelling the floats would take most of `vbomi status` on a long study."""
+    if not isinstance(stored, dict):
+        return str(stored)
+    return (*stored, *[one if type(one) is float else repr(one) for one in stored.values()])
 
 
 def _twin_gaps(results: Sequence[Trial], twins: Twins) -> list[float]:

@@ -2,7 +2,6 @@
 
 import json
 import math
-import sqlite3
 import threading
 import time
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from vbomi.errors import StoreError, UsageError
-from vbomi.study.database import Database, Explained, write_new
+from vbomi.study.database import PAGE_BYTES, Database, Explained, write_new
 from vbomi.study.locks import Locks
 from vbomi.study.tail import Tail
 
@@ -21,7 +20,7 @@ TRIALS_FILE = "trials.csv"
 BEST_FILE = "best.json"
 REPORT_FILE = "report.html"
 TAIL_SECONDS = 1.0  # after a commit to study.db, in which a run's events go to the tail
-TAIL_BYTES = 2**20  # at most: larger events take longer to write twice than to wait for
+TAIL_BYTES = PAGE_BYTES // 2  # at most, so that one page shows whether it was moved; more is slow to write twice
 
 Event = dict[str, Any]
 
@@ -36,42 +35,40 @@ class Store:
         self.mutex = threading.RLock()
         self._explained, self._locks = Explained(self.name), Locks(directory)
         self._tail = Tail(directory / TAIL_FILE)
-        self._move_at = -math.inf  # until then, events go to the tail
+        self._move_at = -math.inf  # until then, a run's events go to the tail
         with self._explained:
             if not path.exists():
                 self._found(directory, first)
             self._db = Database(path)
 
     def events_after(self, number: int) -> Iterator[Event]:
-        tail, connection, more = self._tail, self._db.connection, True
+        more = True
         while more:
-            with self.mutex, nullcontext() if connection.in_transaction else self._transaction(writing=False):
-                if number > tail.after + len(tail.bodies):
-                    raise sqlite3.DatabaseError(f"event {number} has gone since it was read")
-                more = number < tail.after
-                bodies = self._db.page_after(number) if more else tail.bodies[number - tail.after :]
+            with self.mutex, nullcontext() if self._db.connection.in_transaction else self._transaction(writing=False):
+                after, latest, *_ = self._tail.chain
+                bodies = self._db.page_after(number) if (more := number < after) else latest[number - after :]
             number += len(bodies)
             yield from json.loads(b"[%b]" % b",".join(bodies)) if bodies else ()
 
     @contextmanager
     def writing(self) -> Iterator[list[Event]]:
         """Holds the write lock. The events put in the list are on disk when the block ends, all or none."""
-        events: list[Event] = []
+        tail, events = self._tail, list[Event]()
         with self._transaction(writing=True):
             yield events
-            if not (bodies := encoded(events)):
+            if not (bodies := encoded(events)) and not tail.in_doubt:
                 return
-            if time.monotonic() < self._move_at and self._tail.size + sum(map(len, bodies)) < TAIL_BYTES:
+            has_room = time.monotonic() < self._move_at and tail.chain.size + sum(map(len, bodies)) < TAIL_BYTES
+            if has_room and tail.is_ours and not tail.in_doubt:
                 # If a power cut takes a run's ask, no result went with it, and the next run asks again.
-                self._tail.append(bodies, durable=any(event.get("origin") != "fit" for event in events))
+                tail.append(bodies, durable=any(event.get("origin") != "fit" for event in events))
                 return
             self._move_tail(bodies)
-        if self._tail.is_ours:
-            self._move_at = time.monotonic() + TAIL_SECONDS
+        self._move_at = time.monotonic() + TAIL_SECONDS
 
     def tidy(self) -> None:
         """Move a run's tail into study.db, if it has waited for long enough."""
-        if self._tail.is_ours and self._tail.bodies and time.monotonic() >= self._move_at:
+        if self._tail.is_ours and self._tail.chain.bodies and time.monotonic() >= self._move_at:
             with suppress(StoreError):  # on a full disk it is safe where it is
                 self._empty_tail()
 
@@ -85,15 +82,16 @@ class Store:
     def running(self) -> Iterator[None]:
         """Held by the one loop that evaluates this study's trials, which alone adds to the tail."""
         with self._locks.running():
-            with self._transaction(writing=False):
+            with self._transaction(writing=True):
+                self._move_at = -math.inf  # the first commit raises the format, and syncs the tail's name in the folder
                 self._tail.claim(self.directory / FILE_NAME)
             try:
                 yield
             finally:
                 with self.mutex, suppress(StoreError):  # as in `tidy`
-                    self._tail.is_ours, self._move_at = False, -math.inf
+                    self._tail.release()
                     self._empty_tail()
-                    self._tail.remove()
+                    self._tail.clear()
 
     def copy_to(self, path: Path) -> None:
         """A whole copy, even while other processes write."""
@@ -119,17 +117,21 @@ class Store:
     def _transaction(self, writing: bool) -> Iterator[None]:
         """Within it the tail has been read, and no other process can move it."""
         with self.mutex, self._explained, self._db.connection:
-            self._tail.follow(*self._db.begin(writing))
+            (last, checksum), (after, known, *_) = self._db.begin(writing), self._tail.chain
+            if last != after and known and self._db.page_after(after)[: len(known)] != known:
+                cause = f"a program that did not see {TAIL_FILE}, such as an older vbomi, wrote to it"
+                raise StoreError(f"{self.name} lacks the {len(known)} latest events: {cause}")
+            self._tail.follow(last, checksum, writing)
             yield
 
     def _move_tail(self, new: list[bytes]) -> None:
-        self._db.insert(self._tail.bodies + new)
+        self._db.insert(self._tail.chain.bodies + new)
         if self._tail.is_ours:
             self._db.raise_format()  # so that a vbomi which knows of no tail stays away
 
     def _empty_tail(self) -> None:
         with self._transaction(writing=True):
-            if self._tail.bodies:
+            if self._tail.chain.bodies:
                 self._move_tail([])
 
     def _found(self, directory: Path, first: Event) -> None:

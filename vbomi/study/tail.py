@@ -10,6 +10,7 @@ import sys
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 if sys.platform == "darwin":
     import fcntl
@@ -21,63 +22,73 @@ else:
     _to_disk = os.fsync
 
 
+class Chain(NamedTuple):
+    """The lines that count. It is replaced whole, so Ctrl-C cannot leave it half changed."""
+
+    after: int  # the number of the event in SQLite that they follow
+    bodies: list[bytes]
+    size: int  # in bytes
+    checksum: int
+
+    def line(self, commit: bytes) -> bytes:
+        return b"%08x\t%b\n" % (zlib.crc32(commit, self.checksum), commit)
+
+    def extended(self, line: bytes) -> "Chain":
+        checksum, *bodies = line[:-1].split(b"\t")
+        return Chain(self.after, self.bodies + bodies, self.size + len(line), int(checksum, 16))
+
+
 class Tail:
     """Use it under SQLite's locks. The file is opened for each call, which is when NFS shows what others wrote."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
-        self.is_ours = False  # while it is, no one else adds to it
-        self._in_doubt = False  # a call that was cut short may have left a whole line, which others would read
-        self._begin(0, 0)
+        self._path, self._owner = path, 0
+        self.chain = Chain(0, [], 0, 0)
+        self.in_doubt = False  # an append that failed may have left a whole line, which is not known to be on disk
+
+    @property
+    def is_ours(self) -> bool:
+        """While it is, no one else adds to it. A process that an objective forks is someone else."""
+        return self._owner == os.getpid()
 
     def claim(self, database: Path) -> None:
-        self._path.touch()  # SQLite's next commit syncs the folder, and so this name
         with suppress(OSError):
             self._path.chmod(database.stat().st_mode)  # whoever may read the one needs the other
-        self.is_ours = True
+        self._owner = os.getpid()
 
-    def follow(self, after: int, checksum: int) -> None:
+    def release(self) -> None:
+        self._owner = 0
+
+    def follow(self, after: int, checksum: int, writing: bool) -> None:
         """Read what comes after SQLite's last event, which has this number and checksum."""
-        if after != self.after or self._in_doubt:
-            self._begin(after, checksum)
-        if self.is_ours and not self._in_doubt:
+        if after != self.chain.after:
+            self.chain, self.in_doubt = Chain(after, [], 0, zlib.crc32(b"%d" % after, checksum)), False
+        if self.is_ours and not self.in_doubt:
             return
-        self._in_doubt = True
-        with suppress(FileNotFoundError), self._path.open("rb") as file:
-            file.seek(self.size)
+        # A writer must not miss it, and NFS remembers for a while that a file was not there, unless told to create it.
+        with suppress(FileNotFoundError), open(self._path, "rb", opener=_creating if writing else None) as file:
+            file.seek(self.chain.size)
             for line in file:
-                if line != self._line(commit := line.partition(b"\t")[2][:-1]):
+                if line != self.chain.line(line.partition(b"\t")[2][:-1]):
                     break
-                self._take(line, commit.split(b"\t"))
-        self._in_doubt = False
+                self.chain = self.chain.extended(line)
 
     def append(self, bodies: list[bytes], durable: bool) -> None:
         """Either way they outlast the process. With `durable` they outlast a power cut, as all before them then do."""
-        line, self._in_doubt = self._line(b"\t".join(bodies)), True
-        with self._path.open("r+b" if self.size else "wb") as file:
-            file.seek(self.size)
+        line, self.in_doubt = self.chain.line(b"\t".join(bodies)), True
+        with self._path.open("r+b" if self.chain.size else "wb") as file:
+            file.seek(self.chain.size)
             file.write(line)
             file.flush()
             if durable:
                 _to_disk(file.fileno())
-        self._take(line, bodies)
-        self._in_doubt = False
+        self.chain, self.in_doubt = self.chain.extended(line), False
 
-    def remove(self) -> None:
+    def clear(self) -> None:
         """Once its events have been moved."""
-        with suppress(OSError):  # on Windows a reader may have it open, and it does no harm
-            self._path.unlink()
+        with suppress(OSError):
+            self._path.write_bytes(b"")
 
-    def _begin(self, after: int, checksum: int) -> None:
-        self.after = after
-        self.bodies: list[bytes] = []
-        self.size = 0  # in bytes, of the lines that count
-        self._checksum = zlib.crc32(b"%d" % after, checksum)
 
-    def _line(self, commit: bytes) -> bytes:
-        return b"%08x\t%b\n" % (zlib.crc32(commit, self._checksum), commit)
-
-    def _take(self, line: bytes, bodies: list[bytes]) -> None:
-        self.bodies += bodies
-        self.size += len(line)
-        self._checksum = int(line[:8], 16)
+def _creating(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_CREAT, 0o666)
