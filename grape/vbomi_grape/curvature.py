@@ -12,8 +12,8 @@ from vbomi_grape.refinement import Moments
 
 def newton_variance_drop(design: Design, at: Tensor, candidates: Tensor) -> Tensor:
     """How far each query lowers Tr(Sigma) plus the summed variance of the Hessian's entries."""
-    cross, _, solved = moments = Moments.of(design, at, candidates)
-    known, new = design.inputs - at, candidates - at
+    cross, whitened = moments = Moments.of(design, at, candidates)
+    known, new, solved = design.inputs - at, candidates - at, design.finish(whitened)
     hessian = (
         _inner_products(new, new).diagonal()
         - 2 * (solved * _inner_products(known, new)).sum(0)

@@ -23,7 +23,11 @@ class Frame:
         return offsets.mul_(self.matrix) if self.matrix.dim() == 1 else offsets @ self.matrix  # in place: it is large
 
     def points(self, inputs: Tensor) -> Tensor:
-        return _times(inputs, self.inverse).add_(self.centre)
+        return self.moved(self.centre, inputs)
+
+    def moved(self, point: Tensor, steps: Tensor) -> Tensor:
+        """Where steps in the frame lead from a point of the cube."""
+        return _times(steps, self.inverse).add_(point)
 
     def push_forward(self, directions: Tensor) -> Tensor:
         """Directions in the cube, as directions in the frame."""

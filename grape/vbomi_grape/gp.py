@@ -1,6 +1,7 @@
 """The GPyTorch GP: it defines the model, holds its hyperparameters, and does full refits."""
 
 import math
+from typing import NamedTuple
 
 import gpytorch
 import torch
@@ -21,6 +22,15 @@ def _by_its_log() -> Positive:
     return Positive(transform=torch.exp, inv_transform=torch.log)
 
 
+class Raw(NamedTuple):
+    """GPyTorch's own parameters, which are slow to reach through its modules. All but the level are logs."""
+
+    lengthscales: Tensor  # (1, d)
+    level: Tensor
+    variance: Tensor
+    noise: Tensor
+
+
 class GaussianProcess(gpytorch.models.ExactGP):  # type: ignore[misc]
     """A constant mean and an ARD kernel. In few dimensions, a symmetric `shape` can also turn the kernel's axes."""
 
@@ -36,6 +46,12 @@ class GaussianProcess(gpytorch.models.ExactGP):  # type: ignore[misc]
         )
         self.register_buffer("shape", torch.eye(dim) if dim <= MOST_ROTATED else None)
         self.double()
+        self.raw = Raw(
+            self.covar_module.base_kernel.raw_lengthscale,
+            self.mean_module.raw_constant,
+            self.covar_module.raw_outputscale,
+            self.likelihood.noise_covar.raw_noise,
+        )
         self.reset(1.0)
 
     def forward(self, points: Tensor) -> MultivariateNormal:
@@ -46,20 +62,19 @@ class GaussianProcess(gpytorch.models.ExactGP):  # type: ignore[misc]
 
     @property
     def log_lengthscales(self) -> Tensor:
-        logs: Tensor = self.covar_module.base_kernel.raw_lengthscale.data[0]
-        return logs
+        return self.raw.lengthscales.data[0]
 
     @property
     def log_noise(self) -> float:
         """Of the noise's variance as a share of the signal's."""
-        return float(self.likelihood.noise_covar.raw_noise.data - self.covar_module.raw_outputscale.data)
+        return self.raw.noise.item() - self.raw.variance.item()
 
     def assign(self, log_lengthscales: Tensor, log_noise: float, level: float = 0.0, variance: float = 1.0) -> None:
         """Set the hyperparameters through their logs, which skips GPyTorch's slow checks."""
-        self.log_lengthscales.copy_(log_lengthscales)
-        self.mean_module.raw_constant.data.fill_(level)
-        self.covar_module.raw_outputscale.data.fill_(math.log(variance))
-        self.likelihood.noise_covar.raw_noise.data.fill_(log_noise + math.log(variance))
+        self.raw.lengthscales.data.copy_(log_lengthscales)
+        self.raw.level.data.fill_(level)
+        self.raw.variance.data.fill_(math.log(variance))
+        self.raw.noise.data.fill_(log_noise + math.log(variance))
 
     def reset(self, lengthscale: float) -> None:
         self.assign(torch.full_like(self.log_lengthscales, math.log(lengthscale)), math.log(INITIAL_NOISE))
@@ -68,10 +83,10 @@ class GaussianProcess(gpytorch.models.ExactGP):  # type: ignore[misc]
 
     def frame(self, centre: Tensor) -> Frame:
         logs = self.log_lengthscales
-        lengthscales, length = logs.exp(), math.exp(logs.mean())
-        if self.shape is None:
-            return Frame(centre, 1 / lengthscales, lengthscales, length)
-        matrix = self.shape / lengthscales.unsqueeze(1)
+        lengthscales, length, shape = logs.exp(), math.exp(logs.sum().item() / len(logs)), self.shape
+        if shape is None:
+            return Frame(centre, lengthscales.reciprocal(), lengthscales, length)
+        matrix = shape / lengthscales.unsqueeze(1)
         return Frame(centre, matrix, torch.linalg.inv_ex(matrix.T).inverse.T, length)
 
     @torch.enable_grad()
@@ -91,5 +106,4 @@ class GaussianProcess(gpytorch.models.ExactGP):  # type: ignore[misc]
     def _confine(self, least_noise: float) -> None:
         for parameter in self.parameters():
             parameter.data.clamp_(-LOG_LIMIT, LOG_LIMIT)
-        signal = self.covar_module.raw_outputscale.data
-        self.likelihood.noise_covar.raw_noise.data.clamp_(min=signal + math.log(least_noise))
+        self.raw.noise.data.clamp_(min=self.raw.variance.data + math.log(least_noise))

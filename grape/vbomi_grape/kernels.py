@@ -12,15 +12,16 @@ LONG_ROW = 1000
 
 
 def squared_norms(rows: Tensor) -> Tensor:
-    """`vecdot` is one call less, but it first writes out every product, which on long rows takes most of the time."""
-    norms: Tensor = torch.linalg.vecdot(rows, rows) if rows.shape[1] <= LONG_ROW else rows.norm(dim=1).square()
+    """Writing out every product is quickest on short rows, and takes most of the time on long ones."""
+    norms: Tensor = (rows * rows).sum(1) if rows.shape[1] <= LONG_ROW else rows.norm(dim=1).square()
     return norms
 
 
-def squared_distances(a: Tensor, b: Tensor) -> Tensor:
+def squared_distances(a: Tensor, b: Tensor, b_norms: Tensor | None = None) -> Tensor:
     """Between the rows of `a` and of `b`. Centre both first: far from the origin, the terms cancel."""
-    norms = squared_norms(a).unsqueeze(1) + squared_norms(b)
-    return torch.addmm(norms, a, b.T, alpha=-2).clamp_min_(0)
+    b_norms = squared_norms(b) if b_norms is None else b_norms
+    a_norms = b_norms if a is b else squared_norms(a)
+    return torch.addmm(a_norms.unsqueeze(1) + b_norms, a, b.T, alpha=-2.0).clamp_min_(0.0)
 
 
 def _decay(x: Tensor, rate: float) -> Tensor:
@@ -29,24 +30,28 @@ def _decay(x: Tensor, rate: float) -> Tensor:
 
 
 class Kernel(ABC):
-    """k(a, b), and its slope g, defined by dk(a, b)/da = g (b - a)."""
+    """k(a, b), and its slope g, defined by dk(a, b)/da = g (b - a). Its `fade` is g over g at distance 0."""
 
     gradient_variance: ClassVar[float]  # of each partial derivative, a priori: the slope at distance 0
     reference: ClassVar[type[gpytorch.kernels.Kernel]]
 
     @abstractmethod
-    def value(self, squared: Tensor) -> Tensor: ...
+    def value_and_fade(self, squared: Tensor) -> tuple[Tensor, Tensor]:
+        """Together, as the second is a step on the way to the first."""
 
-    @abstractmethod
-    def slope(self, squared: Tensor) -> Tensor: ...
+    def value(self, squared: Tensor) -> Tensor:
+        return self.value_and_fade(squared)[0]
+
+    def slope(self, squared: Tensor) -> Tensor:
+        return self.value_and_fade(squared)[1] * self.gradient_variance
 
     def __call__(self, a: Tensor, b: Tensor) -> Tensor:
         return self.value(squared_distances(a, b))
 
-    def gradient_cross(self, points: Tensor, at: Tensor) -> Tensor:
-        """The prior Cov(f(points), grad f(at)), (m, d)."""
+    def gradient_cross(self, points: Tensor, at: Tensor, fades: Tensor | None = None) -> Tensor:
+        """The prior Cov(f(points), grad f(at)), (m, d). `fades` are those between them, if already known."""
         offsets = points - at
-        slopes = self.slope(squared_norms(offsets)).unsqueeze(1)
+        slopes = (self.slope(squared_norms(offsets)) if fades is None else fades * self.gradient_variance).unsqueeze(1)
         return offsets * slopes if offsets.requires_grad else offsets.mul_(slopes)
 
 
@@ -56,14 +61,11 @@ class Matern(Kernel):
     gradient_variance = 5 / 3
     reference = gpytorch.kernels.MaternKernel
 
-    def value(self, squared: Tensor) -> Tensor:
+    def value_and_fade(self, squared: Tensor) -> tuple[Tensor, Tensor]:
         distance = squared.sqrt()
         decay = _decay(distance, math.sqrt(5))
-        return torch.addcmul(decay, decay, distance.add(squared, alpha=math.sqrt(5) / 3), value=math.sqrt(5))
-
-    def slope(self, squared: Tensor) -> Tensor:
-        distance = squared.sqrt()
-        return torch.rsub(distance, 5 / 3, alpha=-5 / 3 * math.sqrt(5)) * _decay(distance, math.sqrt(5))
+        fade = decay.addcmul(decay, distance, value=math.sqrt(5))
+        return fade.addcmul(decay, squared, value=5 / 3), fade
 
 
 class SquaredExponential(Kernel):
@@ -72,11 +74,9 @@ class SquaredExponential(Kernel):
     gradient_variance = 1.0
     reference = gpytorch.kernels.RBFKernel
 
-    def value(self, squared: Tensor) -> Tensor:
-        return _decay(squared, 0.5)
-
-    def slope(self, squared: Tensor) -> Tensor:
-        return self.value(squared)
+    def value_and_fade(self, squared: Tensor) -> tuple[Tensor, Tensor]:
+        decay = _decay(squared, 0.5)
+        return decay, decay
 
 
 KERNELS: dict[str, Kernel] = {"matern": Matern(), "squared_exponential": SquaredExponential()}

@@ -57,7 +57,7 @@ class Loop(Stateful):
         """A point for each id, or fewer if the stages run out of new ones."""
         if len(pending):
             self.search.visited.add(pending)
-        turn, batches = Turn(ids, pending, rng), [pending[:0]]
+        turn, batches = Turn(ids, pending, rng), []
         for _ in range(MOST_TURNS):
             if len(self.queue):
                 batches.append(points := self._take(turn.wanted))
@@ -66,7 +66,7 @@ class Loop(Stateful):
                 turn = Turn(turn.ids[len(points) :], torch.cat([turn.pending, points]), rng)
             elif (planned := self._advance(turn)) is not None:
                 self.queue = planned
-        return torch.cat(batches)
+        return torch.cat(batches) if batches else pending[:0]
 
     def move(self, iterate: Tensor, points: Tensor, values: Tensor, violations: Tensor | None = None) -> None:
         """The objective has become another, of which these results are known. Begin a descent on it."""

@@ -45,6 +45,11 @@ class Model:
             values = torch.cat([values, values.new_full((len(failures),), FAILURE_VALUE)])
         return Posterior.given(self.kernel, inputs, values, self.noise)
 
+    @cached_property
+    def spread(self) -> float:
+        """The standard deviation of the posterior's values."""
+        return float(self.posterior.values.std(correction=0))
+
     def mean(self, points: Tensor) -> Tensor:
         """The posterior mean of the warped objective at points of the cube."""
         return self.posterior.mean(self.frame.inputs(points))

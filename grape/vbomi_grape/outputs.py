@@ -113,14 +113,13 @@ class OutputModel(Stateful):
         for step in range(max(steps, 1)):
             stretch = zoom * self.scales.inputs(torch.ones_like(centre))
             inputs = offsets * stretch
-            squared = squared_distances(inputs, inputs)
-            design = Design.of(self.kernel, inputs, squared, self.scales.noise)
+            design, fades = Design.with_fades(self.kernel, inputs, self.scales.noise)
             weights, levels, variances = _regress(design, choices)
             best = (log_slopes - len(points) / 2 * variances.log()).argmax(0)
             chosen = best, torch.arange(len(best), device=best.device)
             weights, spreads = weights[:, *chosen], variances[chosen].sqrt()
             if step < steps and not linear.all():
-                self.scales.climb(inputs, *likelihood_slopes(design, squared, (weights / spreads)[:, ~linear]))
+                self.scales.climb(inputs, *likelihood_slopes(design, fades, (weights / spreads)[:, ~linear]))
         weights, spreads = weights * ~linear, spreads.where(~linear, LEAST_SPREAD)
         levels, bends = levels[chosen].where(~linear, planes[-1]), bends.flatten()[best].where(~linear, STRAIGHT)
         return Belief(centre, stretch, design, weights, planes[:-1] * linear, levels, spreads, units, bends)

@@ -6,8 +6,10 @@ For a unit v the slope is N(m, s^2), with m = v'mu and s^2 = v'Sigma v. With gam
 """
 
 import math
+from typing import TypeVar
 
 import torch
+from scipy.special import erfcx
 from torch import Tensor
 
 from vbomi_grape.posterior import Gradient
@@ -15,16 +17,27 @@ from vbomi_grape.posterior import Gradient
 TINY = 1e-150  # a floor for lengths and variances, whose square is still a float
 CERTAIN_ASCENT = 1e3  # beyond this gamma, P is below s / 1000, and hazard - gamma would lose its digits
 
+Numbers = TypeVar("Numbers", float, Tensor)  # for one direction, or for many
+
+
+def inner(a: Tensor, b: Tensor) -> float:
+    return a.dot(b).item()
+
+
+def length(vector: Tensor) -> float:
+    return max(math.sqrt(inner(vector, vector)), TINY)
+
 
 def unit(rows: Tensor) -> Tensor:
-    length: Tensor = torch.linalg.vector_norm(rows, dim=-1, keepdim=True)
-    return rows / length.clamp_min(TINY)
+    lengths: Tensor = torch.linalg.vector_norm(rows, dim=-1, keepdim=True)
+    return rows / lengths.clamp_min(TINY)
 
 
-def hazard(gamma: Tensor) -> Tensor:
+def hazard(gamma: Numbers) -> Numbers:
     """phi(gamma) / Phi(-gamma), by a form in which neither underflows."""
-    scaled: Tensor = torch.special.erfcx(gamma * math.sqrt(0.5))
-    return scaled.reciprocal() * math.sqrt(2 / math.pi)
+    scaled = gamma * math.sqrt(0.5)
+    tail: Numbers = torch.special.erfcx(scaled) if isinstance(scaled, Tensor) else float(erfcx(scaled))
+    return math.sqrt(2 / math.pi) / tail
 
 
 def expected_decrease(mean: Tensor, deviation: Tensor) -> Tensor:
@@ -45,12 +58,30 @@ def progress(gradient: Gradient, directions: Tensor) -> Tensor:
     return expected_decrease(directions @ gradient.mean, _along(gradient, directions)[1])
 
 
-def progress_slope(gradient: Gradient, directions: Tensor) -> Tensor:
+def _slope_terms(gamma: Numbers, deviation: Numbers) -> tuple[Numbers, Numbers]:
     """dP/dv = (h' - 1) mu + (h - gamma h') Sigma v / s, where h is the hazard and h' = h (h - gamma)."""
-    spread, deviation, gamma = _along(gradient, directions)
     rate = hazard(gamma)
     bend = rate * (rate - gamma)
-    return torch.addr(spread * ((rate - gamma * bend) / deviation).unsqueeze(1), bend - 1, gradient.mean)
+    return bend - 1.0, (rate - gamma * bend) / deviation
+
+
+def progress_slope(gradient: Gradient, directions: Tensor) -> Tensor:
+    """dP/dv of each row."""
+    spread, deviation, gamma = _along(gradient, directions)
+    of_mean, of_spread = _slope_terms(gamma, deviation)
+    return torch.addr(spread * of_spread.unsqueeze(1), of_mean, gradient.mean)
+
+
+def tilted_descent(gradient: Gradient, steps: int) -> Tensor:
+    """Where ascent of P leads from steepest descent alone, at any length: dP/dv does not depend on that of v."""
+    direction = -gradient.mean
+    for _ in range(steps):
+        spread = gradient.covariance_times(direction.unsqueeze(0))[0]
+        deviation = math.sqrt(max(inner(direction, spread), TINY))
+        gamma = min(inner(direction, gradient.mean) / deviation, CERTAIN_ASCENT)
+        of_mean, of_spread = _slope_terms(gamma, deviation)
+        direction = (spread * of_spread).add_(gradient.mean, alpha=of_mean)
+    return direction
 
 
 def product_slope(gradient: Gradient, directions: Tensor) -> Tensor:

@@ -20,18 +20,17 @@ class Moments(NamedTuple):
 
     cross: Tensor  # Cov(f(candidates), grad f(at)), (m, d)
     whitened: Tensor  # L^-1 k(inputs, candidates), (n, m)
-    solved: Tensor  # K^-1 k(inputs, candidates)
 
     @classmethod
     def of(cls, design: Design, at: Tensor, candidates: Tensor) -> Self:
-        kernel = design.kernel
-        whitened = design.whiten(kernel(candidates, design.inputs).T)
-        solved = torch.linalg.solve_triangular(design.root.T, whitened, upper=True)
-        prior = kernel.gradient_cross(candidates, at)
-        return cls(torch.addmm(prior, solved.T, kernel.gradient_cross(design.inputs, at), alpha=-1), whitened, solved)
+        whitened = design.whiten(design.shared_with(candidates)[0].T)
+        own, known = (design.kernel.gradient_cross(inputs, at) for inputs in (candidates, design.inputs))
+        # k(candidates, inputs) K^-1 known, with the second solve on whichever side is narrower.
+        left, right = (whitened, design.whiten(known)) if len(at) < len(own) else (design.finish(whitened), known)
+        return cls(own.addmm(left.T, right, alpha=-1.0), whitened)
 
     def variance(self, noise: float) -> Tensor:
-        return (1 + noise - self.whitened.square().sum(0)).clamp_min(ROUNDING)
+        return (1 + noise - squared_norms(self.whitened.T)).clamp_min(ROUNDING)
 
 
 def query_moments(design: Design, at: Tensor, candidates: Tensor) -> tuple[Tensor, Tensor]:
@@ -54,17 +53,19 @@ def gradient_variance(design: Design, at: Tensor, frame: Frame) -> float:
 
 def choose_greedily(design: Design, at: Tensor, candidates: Tensor, count: int) -> list[int]:
     """`count` rows, each with the greatest alpha given those before it, for the gradient in the frame."""
-    cross, whitened, _ = Moments.of(design, at, candidates)
-    prior = design.kernel(candidates, candidates).fill_diagonal_(1 + design.noise)
-    covariance = torch.addmm(prior, whitened.T, whitened, alpha=-1)
-    chosen = cross.new_empty(0, dtype=torch.long)  # a tensor, so that a GPU is not waited for at each choice
-    for left in reversed(range(min(count, len(candidates)))):
-        variance = covariance.diagonal().clamp_min(ROUNDING)
-        row = (squared_norms(cross) / variance).index_fill_(0, chosen, -1).argmax(0, keepdim=True)
+    cross, whitened = moments = Moments.of(design, at, candidates)
+    variance, count = moments.variance(design.noise), min(count, len(candidates))
+    if not count:
+        return []
+    chosen = row = (squared_norms(cross) / variance).argmax(0, keepdim=True)  # a tensor, so a GPU is not waited for
+    if count > 1:
+        prior = design.kernel(candidates, candidates).fill_diagonal_(1 + design.noise)
+        covariance = prior.addmm_(whitened.T, whitened, alpha=-1.0)
+    for _ in range(count - 1):
+        shared, own = covariance.index_select(1, row), variance.index_select(0, row)
+        gain = shared * ((own > ROUNDING) / own)
+        cross.addcmul_(gain, cross.index_select(0, row), value=-1.0)
+        variance = covariance.addcmul_(gain, shared.T, value=-1.0).diagonal().clamp_min(ROUNDING)
+        row = (squared_norms(cross) / variance).index_fill_(0, chosen, -1.0).argmax(0, keepdim=True)
         chosen = torch.cat([chosen, row])
-        if left:
-            shared, own = covariance[row][0], variance[row]
-            gain = (shared / own).where(own > ROUNDING, 0)
-            cross.addr_(gain, cross[row][0], alpha=-1)
-            covariance.addr_(gain, shared, alpha=-1)
     return chosen.tolist()

@@ -9,13 +9,14 @@ import torch
 from torch import Tensor
 
 from vbomi_grape.feasibility import contenders
+from vbomi_grape.frame import Frame
 from vbomi_grape.gp import GaussianProcess
 from vbomi_grape.kernels import Kernel
 from vbomi_grape.model import Model
 from vbomi_grape.settings import PictureSettings
 from vbomi_grape.stateful import Stateful
 from vbomi_grape.tiles import tiled
-from vbomi_grape.values import LARGEST, measured
+from vbomi_grape.values import LARGEST, ceiling
 from vbomi_grape.visited import Visited
 
 KEPT_WINDOWS = 2  # results kept, in windows: the iterate moves, and may come back to those just outside its own
@@ -43,6 +44,12 @@ class Domain(Protocol):
 
 def inside_cube(points: Tensor) -> Tensor:
     return (points.amin(1) >= 0) & (points.amax(1) <= 1)
+
+
+def latest(parts: list[Tensor], count: int) -> Tensor:
+    """The last `count` of their rows."""
+    rows = torch.cat([part if part.shape[0] <= count else part[-count:] for part in parts])
+    return rows if rows.shape[0] <= count else rows[-count:]
 
 
 class Search(Stateful):
@@ -98,7 +105,7 @@ class Search(Stateful):
         if violations is not None and self.constraints:
             self.violations = torch.cat([self.violations, violations.clamp(-LARGEST, LARGEST)])
         self.values = torch.cat([self.values, values.clamp(-LARGEST, LARGEST)])
-        self.unmodelled = torch.cat([self.unmodelled, points[-self.window :]])[-self.window :]
+        self.unmodelled = latest([self.unmodelled, points], self.window)
 
     def forget_distant(self) -> None:
         if len(self.points) > (KEPT_WINDOWS + 1) * self.window:
@@ -107,10 +114,16 @@ class Search(Stateful):
             self.points, self.values = self.points[rows], self.values[rows]
             self.violations = self.violations[rows] if self.constraints else self.violations
 
-    def nearest(self, count: int) -> tuple[Tensor, Tensor]:
+    def frame(self) -> Frame:
+        """About the iterate, with the hyperparameters as they stand."""
+        return self.gp.frame(self.iterate)
+
+    def nearest(self, count: int, frame: Frame | None = None) -> tuple[Tensor, Tensor]:
         """The rows of up to `count` measurements, and of as many failures, nearest the iterate first."""
-        order = torch.linalg.vector_norm(self.gp.frame(self.iterate).inputs(self.points), dim=1).argsort(stable=True)
-        usable = measured(self.values)[order]
+        order = torch.linalg.vector_norm((frame or self.frame()).inputs(self.points), dim=1).argsort(stable=True)
+        if self.values.max().item() <= (limit := ceiling(self.values)):  # false with a NaN
+            return order[:count], order[:0]
+        usable = self.values[order] <= limit
         return order[usable][:count], order[~usable][:count]
 
     def best_point(self) -> Tensor | None:

@@ -26,21 +26,21 @@ class Stateful(nn.Module):
     """
 
     saved: ClassVar[tuple[str, ...]] = ()
+    device: torch.device
     _anchor: Tensor
 
     def __init__(self) -> None:
         super().__init__()
         self.register_buffer("_anchor", torch.empty(0), persistent=False)
+        self.device = self._anchor.device
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self.saved:  # never a parameter or a module, and torch's checks for those are slow
             object.__setattr__(self, name, value)
         else:
             super().__setattr__(name, value)
-
-    @property
-    def device(self) -> torch.device:
-        return self._anchor.device
+            if isinstance(value, nn.Module):  # torch finds a child only after the usual look-up has failed
+                object.__setattr__(self, name, value)
 
     def get_extra_state(self) -> dict[str, Any]:
         return {name: _copied(getattr(self, name), self.device) for name in self.saved}
@@ -50,8 +50,8 @@ class Stateful(nn.Module):
             setattr(self, name, _copied(state[name], self.device))
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
-        before = self.device
         super()._apply(fn, recurse)  # type: ignore[no-untyped-call]
-        if self.device != before:
+        if self._anchor.device != self.device:
+            self.device = self._anchor.device
             self.set_extra_state(self.get_extra_state())
         return self

@@ -1,6 +1,7 @@
 """Brings an objective's values, of any size and with any outliers, to the unit scale that the GP expects."""
 
 import math
+from bisect import bisect_left
 from typing import NamedTuple, Self
 
 import torch
@@ -14,12 +15,20 @@ LARGEST = 1e307  # differences between values within this bound do not overflow
 
 def measured(values: Tensor) -> Tensor:
     """Which values are measurements: neither failures (NaN) nor penalties, such as 1e19, that stand for one."""
-    excess = values.sort().values  # NaN sorts last, and compares as false
-    least, excess = excess[0], excess - excess[0]
-    # The best two may agree by chance, so a cliff needs three values below it.
-    below = excess[2:-1]
-    edges = below[(below > TIED * least.abs()) & (excess[3:] > CLIFF * below)]
-    return values - least <= (edges[0] if len(edges) else math.inf)
+    return values <= ceiling(values)
+
+
+def ceiling(values: Tensor) -> float:
+    """The last value below the lowest cliff; infinite if there is none."""
+    ordered: list[float] = values.sort().values.tolist()  # NaN sorts last, and compares as false
+    least, row = ordered[0], 2  # the best two may agree by chance, so a cliff needs three values below it
+    while row + 1 < len(ordered) and not math.isnan(ordered[row + 1]):
+        excess, tied = ordered[row] - least, TIED * abs(least)
+        if excess > tied and ordered[row + 1] - least > CLIFF * excess:
+            return ordered[row]
+        # No cliff lies among the values that are less than a cliff above this one.
+        row = max(row + 1, bisect_left(ordered, least + (CLIFF * excess if excess > tied else 0), row) - 1)
+    return math.inf
 
 
 class Warp(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-GRID = 999_999_999_989  # points within 1e-12 are the same; odd, so that a corner keeps all 64 bits
+GRID = 999_999_999_989.0  # points within 1e-12 are the same; odd, so that a corner keeps all 64 bits
 FAR = 1e6  # outside the cube, coordinates are cut here so that they fit an integer
 
 

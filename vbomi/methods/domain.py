@@ -27,7 +27,7 @@ class Domain:
 
     def project(self, points: Tensor) -> Tensor:
         """The valid point nearest to each of `points`, (..., d). No gradient is promised."""
-        return points.clamp(0, 1)
+        return points.clamp(0.0, 1.0)
 
     def near(self, point: Tensor, count: int, rng: np.random.Generator) -> Tensor:
         """Up to `count` distinct, untried, valid points at other levels near `point`; none only if none is left."""

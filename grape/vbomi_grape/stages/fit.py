@@ -5,28 +5,29 @@ import math
 import torch
 from torch import Tensor
 
+from vbomi_grape.frame import Frame
 from vbomi_grape.model import Model
+from vbomi_grape.progress import inner
 from vbomi_grape.search import Search
 from vbomi_grape.settings import FullFitSettings, StepFitSettings
 from vbomi_grape.stage import Stage, Turn
 from vbomi_grape.values import Warp
 
 
-def _window(search: Search) -> tuple[Tensor, Tensor, Tensor]:
+def _window(search: Search, frame: Frame) -> tuple[Tensor, Tensor, Tensor]:
     """The nearest measured points, their values, and the nearest failures."""
-    succeeded, failed = search.nearest(search.window)
-    return search.points[succeeded], search.values[succeeded], search.points[failed]
+    (succeeded, failed), points = search.nearest(search.window, frame), search.points
+    return points.index_select(0, succeeded), search.values.index_select(0, succeeded), points.index_select(0, failed)
 
 
-def _model(search: Search, warp: Warp, points: Tensor, values: Tensor, failures: Tensor) -> Model:
-    gp = search.gp
-    return Model(gp.kernel, gp.frame(search.iterate), math.exp(gp.log_noise), warp, points, warp(values), failures)
+def _model(search: Search, frame: Frame, warp: Warp, points: Tensor, values: Tensor, failures: Tensor) -> Model:
+    return Model(search.gp.kernel, frame, math.exp(search.gp.log_noise), warp, points, warp(values), failures)
 
 
 def squashed_model(search: Search, knee: float) -> Model:
     """With the hyperparameters as they stand."""
-    points, values, failures = _window(search)
-    return _model(search, Warp.squashing(values, knee), points, values, failures)
+    points, values, failures = _window(search, frame := search.frame())
+    return _model(search, frame, Warp.squashing(values, knee), points, values, failures)
 
 
 class FullFit(Stage):
@@ -39,11 +40,11 @@ class FullFit(Stage):
         self.settings = settings
 
     def run(self, search: Search, turn: Turn) -> None:
-        points, values, failures = _window(search)
+        points, values, failures = _window(search, search.frame())
         warp = Warp.standardising(values)
         if values.max() > values.min():  # equal values are likeliest under no signal at all
             search.gp.refit(points - search.iterate, warp(values), self.settings.steps, self.settings.least_noise)
-        search.model = _model(search, warp, points, values, failures)
+        search.model = _model(search, search.frame(), warp, points, values, failures)
 
 
 class StepFit(Stage):
@@ -72,27 +73,28 @@ class StepFit(Stage):
         self._learn(search, search.model)
 
     def _learn(self, search: Search, model: Model) -> None:
-        settings, gp, posterior = self.settings, search.gp, model.posterior
-        inputs = posterior.design.inputs
+        settings, gp, frame, posterior = self.settings, search.gp, model.frame, model.posterior
+        inputs, dim = posterior.design.inputs, search.domain.dim
         in_inputs, in_noise = posterior.likelihood_slopes()
-        if gp.shape is None:
-            stretch = (inputs * in_inputs).sum(0)
-            rate = settings.rate * min(1, len(inputs) / search.domain.dim) ** 2  # few results say little of each axis
+        if (shape := gp.shape) is None:
+            stretch = in_inputs.mul_(inputs).sum(0)
+            rate = settings.rate * min(1, len(inputs) / dim) ** 2  # few results say little of each axis
         else:
-            moment = inputs.T @ in_inputs
-            stretch, rate = torch.linalg.vecdot(model.frame.matrix @ moment, model.frame.inverse.T), settings.rate
-            gp.shape.copy_(self._turned(gp.shape, moment))
+            moment = inputs.T.mm(in_inputs)
+            stretch, rate = (frame.matrix.mm(moment) * frame.inverse.T).sum(1), settings.rate
+            shape.copy_(self._turned(shape, moment))
 
-        logs = gp.log_lengthscales
-        length = float(logs.mean())
-        ratios = (logs - length) * (1 - settings.forgetting) - rate / 2 * _bounded(stretch)
-
-        self.length_stride = self._stride(self.length_stride, -float(stretch.sum()), settings.length_strides)
+        overall = stretch.sum().item()
+        self.length_stride = self._stride(self.length_stride, -overall, settings.length_strides)
         self.noise_stride = self._stride(self.noise_stride, in_noise, settings.noise_strides)
-        extent = float(torch.linalg.vector_norm(inputs, dim=1).median()) or 1.0
-        length += _clip(self.length_stride, *(math.log(share * extent) for share in settings.length_range))
+        extent = math.sqrt(posterior.design.norms.median().item()) or 1.0
+        growth = _clip(self.length_stride, *(math.log(share * extent) for share in settings.length_range))
         noise = _clip(gp.log_noise + self.noise_stride, math.log(settings.least_noise), 0)
-        gp.assign(ratios + length, noise, posterior.level, posterior.variance)
+
+        stretch = stretch - overall / dim  # the ratios step along it, by a root mean square of at most `rate` / 2
+        step = rate / 2 / max(1.0, math.sqrt(inner(stretch, stretch) / dim))
+        logs = gp.log_lengthscales * (1 - settings.forgetting) + (settings.forgetting * math.log(frame.length) + growth)
+        gp.assign(logs.add_(stretch, alpha=-step), noise, posterior.level, posterior.variance)
 
     def _stride(self, last: float, slope: float, limits: tuple[float, float]) -> float:
         factor = self.settings.stride_growth if last * slope > 0 else self.settings.stride_cut
@@ -100,19 +102,19 @@ class StepFit(Stage):
 
     def _turned(self, shape: Tensor, moment: Tensor) -> Tensor:
         """`shape` after a bounded multiplicative step along `moment`, made symmetric and of unit volume again."""
-        slopes, axes = torch.linalg.eigh(moment)
-        slopes = slopes - slopes.mean()
-        moved = shape @ axes * (slopes * (self.settings.rate / max(1, float(slopes.abs().max())))).exp()
-        squares, axes = torch.linalg.eigh(moved @ moved.T)
-        logs = squares.log() * ((1 - self.settings.forgetting) / 2)
-        turned: Tensor = axes * (logs - logs.mean()).exp() @ axes.T
+        values, axes = torch.linalg.eigh(moment)
+        slopes = _centred(values.tolist())
+        rate = self.settings.rate / max(1, *map(abs, slopes))
+        moved = shape.mm(axes) * shape.new_tensor([math.exp(rate * slope) for slope in slopes])
+        squares, axes = torch.linalg.eigh(moved.mm(moved.T))
+        logs, power = _centred([*map(math.log, squares.tolist())]), (1 - self.settings.forgetting) / 2
+        turned: Tensor = (axes * shape.new_tensor([math.exp(power * log) for log in logs])).mm(axes.T)
         return turned
 
 
-def _bounded(slopes: Tensor) -> Tensor:
-    """With mean 0, and a root mean square of at most 1."""
-    centred = slopes - slopes.mean()
-    return centred / max(1.0, math.sqrt(float(centred.square().mean())))
+def _centred(numbers: list[float]) -> list[float]:
+    mean = sum(numbers) / len(numbers)
+    return [number - mean for number in numbers]
 
 
 def _clip(value: float, low: float, high: float) -> float:

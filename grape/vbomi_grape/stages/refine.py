@@ -11,7 +11,7 @@ from vbomi_grape.model import Model
 from vbomi_grape.posterior import Design
 from vbomi_grape.progress import unit
 from vbomi_grape.refinement import choose_greedily, variance_drop
-from vbomi_grape.search import Search
+from vbomi_grape.search import Search, latest
 from vbomi_grape.settings import AscentRefineSettings, CandidateRefineSettings
 from vbomi_grape.stage import Stage, Turn
 
@@ -26,7 +26,7 @@ class Refine(Stage):
         model, count = search.fitted_model, max(self.queries(search), turn.wanted)
         chosen = search.no_points()
         for done in range(0, count, CHUNK):
-            others = model.frame.inputs(torch.cat([search.unmodelled, turn.pending, chosen])[-search.window :])
+            others = model.frame.inputs(latest([search.unmodelled, turn.pending, chosen], search.window))
             design = model.posterior.design.including(others)
             chosen = torch.cat([chosen, self.choose(search, turn, design, min(CHUNK, count - done))])
         return chosen
@@ -69,8 +69,8 @@ class CandidateRefine(Refine):
         settings, model = self.settings, search.fitted_model
         at = model.frame.inputs(search.iterate)
         deviation = settings.reach * search.radius / model.frame.length / math.sqrt(search.domain.dim)
-        steps = search.normal(settings.candidates + count, turn.rng) * deviation
-        points, inputs = _admissible(search, model, at + steps)
+        normal = search.normal(settings.candidates + count, turn.rng)
+        points, inputs = _admissible(search, model, at.add(normal, alpha=deviation))
         return points[choose_greedily(design, at, inputs, count)]
 
 
