@@ -26,8 +26,9 @@ def ceiling(values: Tensor) -> float:
         excess, tied = ordered[row] - least, TIED * abs(least)
         if excess > tied and ordered[row + 1] - least > CLIFF * excess:
             return ordered[row]
-        # No cliff lies among the values that are less than a cliff above this one.
-        row = max(row + 1, bisect_left(ordered, least + (CLIFF * excess if excess > tied else 0), row) - 1)
+        # No cliff lies among the ties, or among the values that are less than a cliff above this one.
+        clear = least + CLIFF * excess if excess > tied else math.nextafter(least + tied, math.inf)
+        row = max(row + 1, bisect_left(ordered, clear, row) - 1)
     return math.inf
 
 

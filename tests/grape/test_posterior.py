@@ -39,6 +39,12 @@ def test_gradient_mean(case):
     assert_close(case.model.gradient(case.at).mean, expected)
 
 
+def test_a_line_search_hands_its_kernel_values_to_the_gradient(case):
+    posterior, inputs = case.model.posterior, case.model.frame.inputs(case.others)
+    fades = posterior.rises(inputs)[1]
+    assert_close(posterior.gradient(inputs[3], fades[3]).mean, posterior.gradient(inputs[3]).mean)
+
+
 def test_gradient_covariance_and_its_trace(case):
     model, dim = case.model, len(case.at)
     expected = joint_covariance(case)[:dim, :dim]

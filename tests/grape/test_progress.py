@@ -7,7 +7,15 @@ from scipy.stats import truncnorm
 from torch.testing import assert_close
 
 from vbomi_grape.posterior import Gradient
-from vbomi_grape.progress import ascend, best_direction, expected_decrease, progress, progress_slope, unit
+from vbomi_grape.progress import (
+    ascend,
+    best_direction,
+    expected_decrease,
+    progress,
+    progress_slope,
+    tilted_descent,
+    unit,
+)
 
 
 def tensor(values):
@@ -48,6 +56,13 @@ def test_ascent_never_lowers_the_score():
     scores = [progress(belief(), ascend(belief(), normal(20, 2), steps)) for steps in range(6)]
     assert all((later >= earlier - 1e-12).all() for earlier, later in pairwise(scores))
     assert (scores[-1] > scores[0]).all()
+
+
+@pytest.mark.parametrize("scale", [0, 1e-2, 1, 1e4])
+@pytest.mark.parametrize("steps", [0, 1, 4])
+def test_the_walks_direction_is_the_ascent_from_steepest_descent(scale, steps):
+    gradient = belief(scale)
+    assert_close(unit(tilted_descent(gradient, steps)), ascend(gradient, -gradient.mean[None], steps)[0])
 
 
 def test_the_best_direction_matches_a_search_of_the_whole_circle():
