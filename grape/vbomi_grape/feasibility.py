@@ -9,6 +9,11 @@ def typical_sizes(outputs: Tensor) -> Tensor:
     return outputs.abs().where(outputs != 0, torch.nan).nanmedian(0).values.nan_to_num(1.0)
 
 
+def feasible(values: Tensor, violations: Tensor) -> Tensor:
+    """Which results were measured, and break no constraint."""
+    return (violations <= 0.0).all(1) & ~values.isnan()
+
+
 def infeasibility(violations: Tensor) -> Tensor:
     """0 for a feasible row, and infinite for one that was not measured. Constraints' units do not matter."""
     excess = violations.clamp_min(0)
@@ -25,5 +30,7 @@ def contenders(values: Tensor, violations: Tensor) -> Tensor:
     """`values`, but NaN except in the feasible rows or, while there are none, the nearest to it."""
     if not violations.numel():
         return values
-    distances = distances_to_feasible(values, violations)
-    return values.where(distances == distances.min(), torch.nan)
+    if not (nearest := feasible(values, violations)).any():
+        distances = distances_to_feasible(values, violations)
+        nearest = distances == distances.min()
+    return values.where(nearest, torch.nan)

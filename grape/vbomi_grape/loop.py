@@ -85,8 +85,7 @@ class Loop(Stateful):
     def _take(self, count: int) -> Tensor:
         """The new points among the queue's first `count`."""
         points, self.queue = self.queue[:count], self.queue[count:]
-        rows = self.search.visited.add(points)
-        return points if len(rows) == len(points) else points[rows]
+        return self.search.visited.take(points)
 
     def _advance(self, turn: Turn) -> Tensor | None:
         """Run the next stage."""

@@ -1,15 +1,17 @@
 """A GP of several outputs at once. They share their lengthscales, so one factorisation serves them all.
 
-Shapes: k outputs.
+Shapes: k outputs, m points.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import torch
 from torch import Tensor
 
 from vbomi_grape.feasibility import typical_sizes
-from vbomi_grape.kernels import Kernel, squared_distances
+from vbomi_grape.kernels import Kernel, squared_norms
 from vbomi_grape.posterior import LEAST_VARIANCE, Design, likelihood_slopes
 from vbomi_grape.refinement import ROUNDING
 from vbomi_grape.scales import Scales
@@ -48,41 +50,32 @@ class Belief:
         return (points - self.centre) * self.stretch
 
     def mean(self, points: Tensor) -> Tensor:
-        modelled = self.design.inputs[: len(self.weights)]
-        return torch.addmm(self._trend(points), self.design.kernel(self.inputs(points), modelled), self.weights)
-
-    def moments(self, points: Tensor) -> tuple[Tensor, Tensor]:
-        """The means and the deviations, (m, k)."""
-        cross = self.design.kernel(self.design.inputs, self.inputs(points))
-        share = (1 - self.design.whiten(cross).square().sum(0)).clamp_min(ROUNDING).sqrt()
-        means = torch.addmm(self._trend(points), cross[: len(self.weights)].T, self.weights)
-        return means, share[:, None] * self.spreads
+        return Prediction(self, points).means
 
     def jacobian(self, points: Tensor) -> Tensor:
-        """Of the means, (m, k, d)."""
-        inputs, modelled = self.inputs(points), self.design.inputs[: len(self.weights)]
-        pulls = self.design.kernel.slope(squared_distances(inputs, modelled))[:, None] * self.weights.T
-        return (pulls @ modelled - pulls.sum(2, keepdim=True) * inputs[:, None]) * self.stretch + self.planes.T
+        return Prediction(self, points).jacobian()
+
+    def knowing(self, points: Tensor) -> "Belief":
+        """As if these queries had given what is expected of them."""
+        weights = torch.cat([self.weights, self.weights.new_zeros(len(points), self.weights.shape[1])])
+        return replace(self, design=self.design.including(self.inputs(points)), weights=weights)
 
     def restore(self, points: Tensor, domain: Domain, caution: float) -> Tensor:
         """Valid points nearby, at which every output is expected to be `caution` deviations below 0."""
         active = None
         for _ in range(NEWTON_STEPS):
-            means, deviations = self.moments(points)
-            excess = means + caution * deviations * (self.knees < STRAIGHT) + 2 * HAIR
+            prediction = Prediction(self, points)
+            excess = prediction.means + caution * prediction.deviations * (self.knees < STRAIGHT) + 2 * HAIR
             if not (excess > HAIR).any():
                 break
             active = (excess > 0) if active is None else active | (excess > 0)
-            points = domain.project(points - self._correction(points, excess, active))
+            points = domain.project(points - self._correction(points, prediction.jacobian(), excess, active))
         return points
 
-    def _trend(self, points: Tensor) -> Tensor:
-        return torch.addmm(self.levels, points - self.centre, self.planes)
-
-    def _correction(self, points: Tensor, excess: Tensor, active: Tensor) -> Tensor:
+    def _correction(self, points: Tensor, jacobian: Tensor, excess: Tensor, active: Tensor) -> Tensor:
         """The shortest step that would undo the `active` excesses, and that no face of the cube blocks."""
         columns = excess.amax(0).topk(min(MOST_RESTORED, excess.shape[1])).indices
-        slopes, excess = (self.jacobian(points) * active[..., None])[:, columns], (excess * active)[:, columns, None]
+        slopes, excess = (jacobian * active[..., None])[:, columns], (excess * active)[:, columns, None]
         uphill = (slopes * excess.clamp_min(0)).sum(1, keepdim=True)
         slopes = slopes * ~(((points[:, None] <= 0) & (uphill > 0)) | ((points[:, None] >= 1) & (uphill < 0)))
         norms = slopes.norm(dim=2, keepdim=True).clamp_min(ROUNDING)
@@ -90,8 +83,46 @@ class Belief:
         gram = slopes @ slopes.mT + RIDGE * torch.eye(len(columns)).to(points)
         step = (slopes.mT @ torch.linalg.solve(gram, excess / norms))[..., 0]
         # Beyond its data the model knows nothing.
-        extent = float(self.design.inputs.norm(dim=1).max())
+        extent = math.sqrt(self.design.norms.max().item())
         return torch.renorm(step * self.stretch, 2, 0, extent) / self.stretch
+
+
+class Prediction:
+    """A belief's means and deviations at some points, (m, k), and their slopes there."""
+
+    def __init__(self, belief: Belief, points: Tensor) -> None:
+        self.belief, offsets = belief, points - belief.centre
+        self.inputs = offsets * belief.stretch
+        self.shared, self.fades = belief.design.shared_with(self.inputs)
+        self.means = belief.levels.addmm(offsets, belief.planes).addmm_(self.shared, belief.weights)
+
+    @property
+    def deviations(self) -> Tensor:
+        return self._doubt[1].clamp_min(ROUNDING).sqrt_() * self.belief.spreads
+
+    def jacobian(self) -> Tensor:
+        """Of the means, (m, k, d)."""
+        in_shared = self.belief.weights.T.unsqueeze(1)
+        return self._in_points(in_shared).transpose(0, 1) + self.belief.planes.T
+
+    def slopes(self, in_means: Tensor, in_log_deviations: Tensor) -> Tensor:
+        """Of a score in the points, (m, d), from its slopes in the means and in the deviations' logs."""
+        belief, (whitened, share) = self.belief, self._doubt
+        in_share = (in_log_deviations.sum(1, keepdim=True) / share).where(share > ROUNDING, 0.0)
+        in_shared = (belief.design.finish(whitened).T * in_share).addmm_(in_means, belief.weights.T, beta=-1.0)
+        return self._in_points(in_shared).addmm_(in_means, belief.planes.T)
+
+    @cached_property
+    def _doubt(self) -> tuple[Tensor, Tensor]:
+        """L^-1 k(inputs, points), and the share of the prior's variance that is left, (m, 1)."""
+        whitened = self.belief.design.whiten(self.shared.T)
+        return whitened, (1.0 - squared_norms(whitened.T)).unsqueeze(1)
+
+    def _in_points(self, in_shared: Tensor) -> Tensor:
+        """Slopes in the kernel's values, (..., m, n), as slopes in the points, (..., m, d)."""
+        design, pulls = self.belief.design, in_shared * self.fades
+        in_inputs = (pulls @ design.inputs).addcmul_(pulls.sum(-1, keepdim=True), self.inputs, value=-1.0)
+        return in_inputs.mul_(self.belief.stretch * design.kernel.gradient_variance)
 
 
 class OutputModel(Stateful):
@@ -106,22 +137,24 @@ class OutputModel(Stateful):
         offsets = points - centre
         zoom = self.scales.zoom(offsets)
         units = typical_sizes(outputs)
-        bends = outputs.new_tensor(knees)[:, None, None]
-        choices = warped_outputs(outputs, units, bends)
+        bends = outputs.new_tensor(knees).unsqueeze(1)
+        choices = warped_outputs(outputs.unsqueeze(1), units, bends)  # (n, j, k), for j knees
+        log_slopes = -torch.cosh(choices / bends).log().sum(0)
         linear, planes = _planes(offsets, outputs / units)
-        log_slopes = -torch.cosh(choices / bends).log().sum(1)
+        curved, ones = (~linear).nonzero()[:, 0], torch.ones_like(centre)
+        columns, own = torch.cat([choices.flatten(1), torch.ones_like(outputs[:, :1])], 1), torch.arange(len(units))
         for step in range(max(steps, 1)):
-            stretch = zoom * self.scales.inputs(torch.ones_like(centre))
-            inputs = offsets * stretch
-            design, fades = Design.with_fades(self.kernel, inputs, self.scales.noise)
-            weights, levels, variances = _regress(design, choices)
-            best = (log_slopes - len(points) / 2 * variances.log()).argmax(0)
-            chosen = best, torch.arange(len(best), device=best.device)
-            weights, spreads = weights[:, *chosen], variances[chosen].sqrt()
-            if step < steps and not linear.all():
-                self.scales.climb(inputs, *likelihood_slopes(design, fades, (weights / spreads)[:, ~linear]))
-        weights, spreads = weights * ~linear, spreads.where(~linear, LEAST_SPREAD)
-        levels, bends = levels[chosen].where(~linear, planes[-1]), bends.flatten()[best].where(~linear, STRAIGHT)
+            stretch = zoom * self.scales.inputs(ones)
+            design, fades = Design.with_fades(self.kernel, offsets * stretch, self.scales.noise)
+            weights, levels, variances = _regress(design, columns)
+            best = log_slopes.add(variances.log().view_as(log_slopes), alpha=-len(points) / 2).argmax(0)
+            chosen = own.add(best, alpha=len(units))
+            weights, spreads = weights.index_select(1, chosen), variances.index_select(0, chosen).sqrt_()
+            if step < steps and len(curved):
+                scaled = (weights / spreads).index_select(1, curved)
+                self.scales.climb(design.inputs, *likelihood_slopes(design, fades, scaled))
+        weights, spreads = weights.masked_fill(linear, 0.0), spreads.masked_fill(linear, LEAST_SPREAD)
+        levels, bends = planes[-1].where(linear, levels[chosen]), bends[best, 0].masked_fill(linear, STRAIGHT)
         return Belief(centre, stretch, design, weights, planes[:-1] * linear, levels, spreads, units, bends)
 
 
@@ -141,11 +174,11 @@ def warped_outputs(outputs: Tensor, units: Tensor, knees: Tensor) -> Tensor:
     return ((outputs / units).clamp(-FARTHEST, FARTHEST) / knees).asinh() * knees
 
 
-def _regress(design: Design, choices: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """For each of j warps of the outputs, (j, n, k): the weights, (n, j, k), and the likeliest levels and variances."""
-    columns = choices.transpose(0, 1)
-    solved = design.solve(torch.cat([columns.flatten(1), torch.ones_like(columns[:, 0, :1])], dim=1))
-    of_outputs, of_ones = solved[:, :-1].reshape(columns.shape), solved[:, -1, None, None]
-    levels = of_outputs.sum(0) / of_ones.sum()
-    weights = of_outputs - levels * of_ones
-    return weights, levels, ((columns - levels) * weights).mean(0).clamp_min(LEAST_VARIANCE)
+def _regress(design: Design, columns: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The weights and the likeliest level and variance of each column but the last, which holds ones."""
+    solved = design.solve(columns)
+    sums = solved.sum(0)
+    levels = sums[:-1] / sums[-1]
+    weights = solved[:, :-1].addcmul(solved[:, -1:], levels, value=-1.0)
+    variances = (columns[:, :-1] - levels).mul_(weights).sum(0) / float(len(columns))
+    return weights, levels, variances.clamp_min_(LEAST_VARIANCE)

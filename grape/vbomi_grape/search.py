@@ -172,8 +172,7 @@ class Search(Stateful):
 
     def unvisited(self, points: Tensor) -> Tensor:
         """`points` without repeats, and without those that were ever asked for or told."""
-        rows = self.visited.new_rows(points)
-        return points if len(rows) == len(points) else points[rows]
+        return self.visited.unseen(points)
 
     @property
     def _model(self) -> list[Any] | None:

@@ -5,7 +5,7 @@ import torch
 from scipy.spatial import KDTree
 from torch import Tensor, nn
 
-from vbomi_grape.feasibility import infeasibility
+from vbomi_grape.feasibility import feasible, infeasibility
 from vbomi_grape.kernels import Kernel
 from vbomi_grape.outlook import Outlook
 from vbomi_grape.outputs import Belief, OutputModel
@@ -27,10 +27,11 @@ PARENTS = 4  # results whose neighbours are listed
 class TradeoffSurvey(Survey):
     """Each objective has a GP, and the constraints have one between them."""
 
-    saved = (*Survey.saved, "outputs", "reach")
+    saved = (*Survey.saved, "outputs", "front", "reach")
 
     settings: SteeringSettings
     outputs: Tensor  # (n, m + c): the objectives, then the constraints
+    front: Tensor  # the rows of the feasible results that no other dominates
     reach: float  # how far a query may be from the front, per side
 
     def __init__(self, settings: SteeringSettings, domain: Domain, kernel: Kernel, counts: tuple[int, int]) -> None:
@@ -38,6 +39,7 @@ class TradeoffSurvey(Survey):
         super().__init__(settings, domain, kernel)
         self.objectives, self.reach = counts[0], settings.reach[1]
         self.outputs = torch.empty(0, sum(counts), dtype=torch.float64)
+        self.front = torch.empty(0, dtype=torch.long)
         each = [settings.model_copy(update={"length": settings.loss_length})] * counts[0] + [settings] * bool(counts[1])
         self.models = nn.ModuleList(OutputModel(own, domain, kernel) for own in each)
         self.capacity = max(settings.window, min(KEPT_WINDOWS * settings.window, KEPT_NUMBERS // domain.dim))
@@ -50,25 +52,24 @@ class TradeoffSurvey(Survey):
         if others is None or not len(points):
             return
         known, outputs = len(self.points), torch.cat([values[:, None], others], 1)
-        self.points = torch.cat([self.points, points])
-        self.outputs = torch.cat([self.outputs, outputs.clamp(-LARGEST, LARGEST)])
-        self.values = self.outputs[:, 0]
+        self._hold(torch.cat([self.points, points]), torch.cat([self.outputs, outputs.clamp(-LARGEST, LARGEST)]))
         self.unfitted += len(points)
-        self._resize(int((self.front() >= known).sum()) / len(points))
+        self._resize(int((self.front >= known).sum()) / len(points))
         if len(self.points) > self.capacity + self.settings.window // 2:
             rows = self._worth_keeping().sort().values
-            self.points, self.outputs, self.values = self.points[rows], self.outputs[rows], self.values[rows]
+            self._hold(self.points[rows], self.outputs[rows])
 
-    def front(self) -> Tensor:
-        """The rows of the feasible results that no other dominates."""
-        rows = ((self.violations <= 0).all(1) & ~self.values.isnan() & inside_cube(self.points)).nonzero()[:, 0]
+    def _hold(self, points: Tensor, outputs: Tensor) -> None:
+        self.points, self.outputs, self.values = points, outputs, outputs[:, 0]
+        rows = (feasible(self.values, self.violations) & inside_cube(points)).nonzero()[:, 0]
         if self.objectives == 1 or not len(rows):
-            return rows[self.values[rows].argsort(stable=True)[:1]]
-        return rows[nondominated(self.outputs[rows, : self.objectives])]
+            self.front = rows[self.values[rows].argsort(stable=True)[:1]]
+        else:
+            self.front = rows[nondominated(outputs[rows, : self.objectives])]
 
     def merits(self, outputs: Tensor) -> Tensor:
         """One number for each result, lower being better: how far it is from today's front, in the front's extent."""
-        (ideal, extent), front = self._extent(rows := self.front()), self.outputs[rows, : self.objectives]
+        (ideal, extent), front = self._extent(self.front), self.outputs[self.front, : self.objectives]
         return shortfalls((outputs[:, : self.objectives] - ideal) / extent, (front - ideal) / extent)
 
     def constraint_belief(self, centre: Tensor) -> Belief | None:
@@ -91,26 +92,29 @@ class TradeoffSurvey(Survey):
         draws = self.domain.sample(count, rng).to(others)
         centre = self.points[self.best_row()] if len(self.points) else torch.full_like(draws[0], 0.5)
         draws = self.domain.project(centre.lerp(draws, FIRST_CLOUD).where(self.domain.fine, draws))
-        return draws[visited.new_rows(draws)]
+        return visited.unseen(draws)
 
     def _chosen(self, count: int, others: Tensor, visited: Visited, rng: np.random.Generator) -> Tensor:
         outlook, parents = self._outlook(rng)
         reach = self.reach if self.objectives > 1 and outlook.objectives and rng.random() > self.settings.roaming else 1
-        candidates = self._candidates(parents, outlook.bounds, reach, rng)
+        offered = Visited(self.domain.dim)
+
+        def fresh(points: Tensor) -> Tensor:
+            return offered.take(visited.unseen(points))
+
+        candidates = fresh(self._candidates(parents, outlook.bounds, reach, rng))
         outlook, chosen = outlook.after(others), others[:0]
         for turn in range(count):
-            outlook = outlook.after(chosen[-1:])
-            candidates = _new(candidates, chosen, visited)
             if not len(candidates):
                 break
-            order = outlook.scores(candidates).argsort(descending=True, stable=True)
-            finalists = candidates[order[: self.settings.starts]]
+            outlook = outlook.after(chosen[-1:])
+            scores = outlook.scores(candidates)
             if turn % -(-count // self.settings.ascents) == 0:
-                finalists = _new(
-                    torch.cat([finalists, self._improved(finalists, outlook, reach, rng)]), chosen, visited
-                )
-                candidates = torch.cat([candidates, finalists])
-            chosen = torch.cat([chosen, finalists[outlook.scores(finalists).argmax(), None]])
+                starts = candidates[scores.argsort(descending=True, stable=True)[: self.settings.starts]]
+                found = fresh(self._improved(starts, outlook, reach, rng))
+                candidates, scores = torch.cat([candidates, found]), torch.cat([scores, outlook.scores(found)])
+            before, best, after = candidates.tensor_split([row := int(scores.argmax()), row + 1])
+            chosen, candidates = torch.cat([chosen, best]), torch.cat([before, after])
         return chosen
 
     def _improved(self, starts: Tensor, outlook: Outlook, reach: float, rng: np.random.Generator) -> Tensor:
@@ -121,7 +125,7 @@ class TradeoffSurvey(Survey):
 
     def _outlook(self, rng: np.random.Generator) -> tuple[Outlook, Tensor]:
         """Also the points around which to look."""
-        front = self.front()
+        front = self.front
         anchor = int(rng.choice(front.numpy(force=True))) if len(front) else self.best_row()
         centre = self.domain.project(self.points[anchor])
         constraints, objectives = self.constraint_belief(centre), list[Belief]()
@@ -202,7 +206,7 @@ class TradeoffSurvey(Survey):
 
     def _worth_keeping(self) -> Tensor:
         """The results nearest to the front. Of a front that is too large itself, those least crowded."""
-        front, distances = self.front(), infeasibility(self.violations)
+        front, distances = self.front, infeasibility(self.violations)
         if len(front):
             ideal, extent = self._extent(front)
             losses = (self.outputs[front, : self.objectives] - ideal) / extent
@@ -214,11 +218,6 @@ class TradeoffSurvey(Survey):
         model = self.models[number]
         assert isinstance(model, OutputModel)
         return model
-
-
-def _new(points: Tensor, chosen: Tensor, visited: Visited) -> Tensor:
-    rows = visited.new_rows(torch.cat([chosen, points]))
-    return points[[row - len(chosen) for row in rows if row >= len(chosen)]]
 
 
 def _clearances(losses: Tensor) -> Tensor:

@@ -22,6 +22,10 @@ def _weights(dim: int, device: torch.device) -> Tensor:
     return torch.from_numpy(np.random.PCG64(dim).random_raw(dim).view(np.int64) | 1).to(device)
 
 
+def _rows(points: Tensor, rows: list[int]) -> Tensor:
+    return points if len(rows) == points.shape[0] else points[rows]
+
+
 class Visited(nn.Module):
     def __init__(self, dim: int) -> None:
         super().__init__()
@@ -42,6 +46,14 @@ class Visited(nn.Module):
     def new_rows(self, points: Tensor) -> list[int]:
         """The rows that were never visited, and that repeat no earlier row."""
         return list(self._first_rows(points).values())
+
+    def take(self, points: Tensor) -> Tensor:
+        """Adds them, and returns those that were new."""
+        return _rows(points, self.add(points))
+
+    def unseen(self, points: Tensor) -> Tensor:
+        """The points in `new_rows`."""
+        return _rows(points, self.new_rows(points))
 
     def clear(self) -> None:
         self.set_extra_state(torch.empty(0))

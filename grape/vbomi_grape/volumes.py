@@ -1,10 +1,12 @@
 """The expected gain in hypervolume. The region that a front leaves undominated is cut into boxes, in each of which
 the gain is a product over the objectives. With one objective it is the expected improvement.
 
-Shapes: m objectives, b boxes.
+Shapes: m objectives, b boxes, p queries.
 """
 
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import moocore
 import numpy as np
@@ -14,6 +16,7 @@ from torch.nn.functional import softplus
 
 UNBOUNDED = -1e3  # where a front spans about 0 to 1
 MOST_BOXES = 512  # the largest
+TINY = torch.finfo(torch.float64).tiny
 LOGISTIC_SCALE = 0.55  # of a deviation. A logistic belief stands for the normal one, whose tail would underflow.
 
 
@@ -27,7 +30,8 @@ def shortfalls(losses: Tensor, front: Tensor) -> Tensor:
     return (losses[:, None] - front).amin(2).amax(1)
 
 
-class Boxes(NamedTuple):
+@dataclass(frozen=True)
+class Boxes:
     low: Tensor  # (b, m)
     high: Tensor
 
@@ -37,7 +41,7 @@ class Boxes(NamedTuple):
 
     def without(self, losses: Tensor) -> "Boxes":
         """What is left when these rows take all that they dominate."""
-        low, high, rows = (part.numpy(force=True) for part in (*self, losses))
+        low, high, rows = (part.numpy(force=True) for part in (self.low, self.high, losses))
         order = np.arange(rows.shape[1])
         # A box that is cut leaves a piece for each objective: better in that one, and no better in those before it.
         own, before = (order[:, None] == order)[:, None], (order[:, None] > order)[:, None]
@@ -50,11 +54,29 @@ class Boxes(NamedTuple):
         largest = (high - low.clip(-1)).prod(1).argsort(stable=True)[-MOST_BOXES:]
         return Boxes(losses.new_tensor(low[largest]), losses.new_tensor(high[largest]))
 
-    def log_gain(self, means: Tensor, deviations: Tensor) -> Tensor:
-        """For each row of independent beliefs."""
-        means, scales = means[:, None], LOGISTIC_SCALE * deviations
-        sides = softplus((self.high - means) / scales[:, None]) - softplus((self.low - means) / scales[:, None])
-        volumes = sides[..., 0]
-        for objective in range(1, sides.shape[2]):  # `prod` is slow to differentiate where a side is 0
-            volumes = volumes * sides[..., objective]
-        return (volumes.sum(1).clamp_min(0) + torch.finfo(sides.dtype).tiny).log() + scales.log().sum(1)
+    @cached_property
+    def edges(self) -> Tensor:
+        """High and low, (2, m, 1, b)."""
+        return torch.stack([self.high.T, self.low.T]).unsqueeze(2)
+
+
+class Gain:
+    """Of queries with independent beliefs, whose means and deviations are (m, p).
+
+    With z = (edge - mean) / scale, a box's expected side is scale (softplus(z high) - softplus(z low)).
+    """
+
+    def __init__(self, boxes: Boxes, means: Tensor, deviations: Tensor) -> None:
+        self.scales = scales = LOGISTIC_SCALE * deviations
+        self.z = (boxes.edges - means.unsqueeze(2)).div_(scales.unsqueeze(2))
+        self.sides = torch.sub(*softplus(self.z).unbind()).clamp_min_(0.0)
+        self.volumes = self.sides.prod(0)
+        self.total = self.volumes.sum(1).add_(TINY)
+        self.log = self.total.log() + scales.log().sum(0)
+
+    def slopes(self) -> tuple[Tensor, Tensor]:
+        """Of `log`, in the means and in the deviations' logs."""
+        in_sides = self.volumes / self.total.unsqueeze(1) / self.sides.clamp_min(TINY)
+        in_z = self.z.sigmoid()
+        shifted, widened = (torch.sub(*part.unbind()).mul_(in_sides).sum(2) for part in (in_z, in_z * self.z))
+        return shifted.div_(self.scales).neg_(), 1.0 - widened

@@ -19,7 +19,9 @@ RECENT = 64  # results, whose spread is the price of infeasibility
 
 def steered(build: Callable[[], Method]) -> Method:
     method = build()
-    return Steered(method, build()) if method.needs_steering else method
+    if not method.needs_steering:
+        return method
+    return Steered(method, build() if method.plan.constraints else None)
 
 
 class Steered(Method):
@@ -29,7 +31,7 @@ class Steered(Method):
     Until a result is feasible, a second copy of the method seeks one, since its values are on another scale.
     """
 
-    def __init__(self, searcher: Method, seeker: Method) -> None:
+    def __init__(self, searcher: Method, seeker: Method | None) -> None:
         super().__init__(searcher.domain, searcher.plan)
         self.searcher, self.seeker, self.settings = searcher, seeker, SteeringSettings()
         counts = self.plan.objectives, self.plan.constraints
@@ -37,12 +39,8 @@ class Steered(Method):
         self.visited = Visited(self.domain.dim)
 
     @property
-    def seeking(self) -> bool:
-        return bool(self.plan.constraints) and not len(self.survey.front())
-
-    @property
     def method(self) -> Method:
-        return self.seeker if self.seeking else self.searcher
+        return self.searcher if self.seeker is None or len(self.survey.front) else self.seeker
 
     def observe(self, history: History) -> None:
         assert history.outputs is not None
@@ -74,7 +72,7 @@ class Steered(Method):
         survey, count = self.survey, len(outputs)
         violations = torch.cat([survey.violations, outputs[:, self.plan.objectives :]])
         distances = infeasibility(violations)[-count:]
-        if not len(front := survey.front()):
+        if not len(front := survey.front):
             return distances
         if self.plan.objectives > 1:
             merits = survey.merits(outputs)

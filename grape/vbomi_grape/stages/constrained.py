@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from vbomi_grape.feasibility import distances_to_feasible
+from vbomi_grape.feasibility import distances_to_feasible, feasible
 from vbomi_grape.kernels import Kernel
 from vbomi_grape.model import Model
 from vbomi_grape.outputs import Belief, OutputModel, warped_outputs
@@ -15,7 +15,7 @@ from vbomi_grape.settings import TrustExploitSettings
 from vbomi_grape.stage import Turn
 from vbomi_grape.stages.exploit import Forecast, TrustExploit
 from vbomi_grape.stages.start import escape
-from vbomi_grape.subproblem import Subproblem
+from vbomi_grape.subproblem import Expected, Subproblem
 from vbomi_grape.survey_settings import SteeringSettings
 
 
@@ -66,7 +66,8 @@ class ConstrainedExploit(TrustExploit):
             return super().run(search, turn)
         points, search.paid = search.points[rows], 0.0
         belief = self.constraints.fit(points, search.violations[rows], search.iterate, steering.steps, steering.knees)
-        merits = self._merit(search, belief).expected(model, belief, points).where(inside_cube(points), torch.inf)
+        merit = self._merit(belief, Expected(model, belief, search.iterate))
+        merits = merit.expected(model, belief, points).where(inside_cube(points), torch.inf)
         if merits.min() < torch.inf:
             search.iterate = search.domain.project(points[merits.argmin()].clone())
 
@@ -74,7 +75,7 @@ class ConstrainedExploit(TrustExploit):
         end, multipliers = subproblem.solve(steering.walk_steps)
         least, most = steering.penalties
         self.penalty = min(max(steering.safety * multipliers, self.penalty * steering.penalty_decay, least), most)
-        merit = self._merit(search, belief)
+        merit = self._merit(belief, subproblem.at_origin)
         query = self._cautious(search, belief, merit, end := search.domain.project(end))
 
         start, best = merit.expected(model, belief, torch.stack([search.iterate, query])).tolist()
@@ -89,14 +90,16 @@ class ConstrainedExploit(TrustExploit):
 
     def observe(self, search: Search, ids: list[int], points: Tensor, values: Tensor) -> None:
         super().observe(search, ids, points, values)
+        if feasible(search.values, search.violations)[: -len(ids)].any():
+            return
         distances = distances_to_feasible(search.values, search.violations)
         before, now = (float(part.min()) if len(part) else math.inf for part in distances.tensor_split([-len(ids)]))
-        if before and now < before * self.steering.nearer:
+        if now < before * self.steering.nearer:
             if self.fruitless and (best := search.best_point()) is not None:  # it may lie far beyond the window
                 search.radius = max(search.radius, min(float(torch.dist(best, search.iterate)), search.initial_radius))
                 search.iterate = best
             self.fruitless = 0
-        elif before:
+        else:
             self.fruitless += len(ids)
 
     def _is_lost(self, search: Search, turn: Turn) -> bool:
@@ -124,10 +127,9 @@ class ConstrainedExploit(TrustExploit):
             return min(factor, max(steering.closing, steering.slack * forecast.reach))
         return factor * steering.miss
 
-    def _merit(self, search: Search, belief: Belief) -> Merit:
-        slope = float(search.fitted_model.gradient(search.iterate).mean.norm()) or 1.0
-        norms = belief.jacobian(search.iterate[None])[0].norm(dim=1)
-        return Merit(belief.units, belief.knees, self.penalty * slope / norms.clamp_min(1e-9))
+    def _merit(self, belief: Belief, at_iterate: Expected) -> Merit:
+        norms = torch.linalg.vector_norm(at_iterate.slopes, dim=1)
+        return Merit(belief.units, belief.knees, self.penalty * (norms[0].item() or 1.0) / norms[1:].clamp_min(1e-9))
 
     def _merit_of(self, search: Search, trial: int, warped: Tensor, row: int) -> float:
         if trial not in self.merits:

@@ -31,7 +31,6 @@ class GrapeMethod(Method):
         if self.steers and (plan.objectives > 1 or isinstance(domain, DiscreteDomain)):
             from vbomi_grape.tradeoffs import TradeoffSurvey
 
-            self.uses_autograd = True
             survey = TradeoffSurvey(settings.steering, domain, self.kernel, (plan.objectives, plan.constraints))
             self.loop = MixedLoop(survey, self._loop_on if plan.objectives == 1 else None)
         elif isinstance(domain, DiscreteDomain) and settings.survey:
