@@ -39,8 +39,6 @@ class Stateful(nn.Module):
             object.__setattr__(self, name, value)
         else:
             super().__setattr__(name, value)
-            if isinstance(value, nn.Module):  # torch finds a child only after the usual look-up has failed
-                object.__setattr__(self, name, value)
 
     def get_extra_state(self) -> dict[str, Any]:
         return {name: _copied(getattr(self, name), self.device) for name in self.saved}
