@@ -27,7 +27,7 @@ class Moments(NamedTuple):
         own, known = (design.kernel.gradient_cross(inputs, at) for inputs in (candidates, design.inputs))
         # k(candidates, inputs) K^-1 known, with the second solve on whichever side is narrower.
         left, right = (whitened, design.whiten(known)) if len(at) < len(own) else (design.finish(whitened), known)
-        return cls(own.addmm(left.T, right, alpha=-1.0), whitened)
+        return cls(own.addmm_(left.T, right, alpha=-1.0), whitened)
 
     def variance(self, noise: float) -> Tensor:
         return (1 + noise - squared_norms(self.whitened.T)).clamp_min(ROUNDING)
