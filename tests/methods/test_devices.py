@@ -62,6 +62,14 @@ def is_there(tensor):
     return hasattr(tensor.untyped_storage(), "is_there")
 
 
+@pytest.fixture(autouse=True)
+def large_pools(monkeypatch):
+    """So that a small pool goes through the blocks and the shortlist of a large one."""
+    sizes = {"LARGE_POOL": FEATURES.size, "BLOCK_NUMBERS": FEATURES.size // 3, "SHORTLIST": 200}
+    for name, size in sizes.items():
+        monkeypatch.setattr(f"vbomi.methods.discrete.pool.{name}", size)
+
+
 def score(params):
     x = np.r_[params["x"], params["kind"]] if isinstance(params, dict) else params
     return float(np.sum((x - 0.3) ** 2))
@@ -128,14 +136,13 @@ def test_only_large_problems_use_threads_and_busy_workers_keep_theirs(dim, origi
         assert (seen, torch.get_num_threads()) == (expected, 4)
 
 
-def test_a_large_pool_has_threads_for_its_passes_alone(monkeypatch):
+def test_a_large_pool_has_threads_for_its_passes_alone():
     class Watch(TorchFunctionMode):
         def __torch_function__(self, function, types, arguments=(), keywords=None):
-            if function is torch.addmm:
-                seen.add((arguments[2].shape[1] == len(FEATURES) and arguments[0].dim() == 1, torch.get_num_threads()))
+            if function in (torch.addmm, torch.bmm):
+                seen.add((function is torch.bmm and arguments[1].numel() == FEATURES.size, torch.get_num_threads()))
             return function(*arguments, **(keywords or {}))
 
-    monkeypatch.setattr("vbomi.methods.discrete.pool.THREADED_POOL", FEATURES.size)
     seen = set()
     with using_threads(2), Watch():
         drive(Study(SPACES["pool"], method="grape", seed=0), 2, 4)

@@ -1,6 +1,7 @@
 """Each quick way gives what the plain one does."""
 
 import numpy as np
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -31,6 +32,26 @@ def test_a_pool_settles_its_own_rows_as_it_does_points_beside_them():
     rows = domain.settle(points, rng)
     assert rows == domain.settle(points + 2.0**-10, rng)
     assert (pool.encode(rows) == points.numpy()).all()
+
+
+@pytest.mark.parametrize("block", [1, 7, 50, 101], ids="blocks of {} rows".format)
+def test_a_pass_in_blocks_finds_the_nearest_rows(block, monkeypatch):
+    monkeypatch.setattr("vbomi.methods.discrete.pool.BLOCK_NUMBERS", 5 * block)
+    rng = np.random.default_rng(0)
+    pool, points = Pool(rng.random((100, 5))), torch.from_numpy(rng.random((300, 5)))
+    rows = torch.from_numpy(pool.features).double()
+    assert PoolDomain(pool).project(points).equal(rows[torch.cdist(points, rows).argmin(1)])
+
+
+@pytest.mark.parametrize(("spread", "passes"), [(0.05, [1]), (1.0, [1, 25])], ids=["narrow", "wide"])
+def test_a_batch_lands_on_the_same_rows_through_a_shortlist_and_a_narrow_one_in_one_pass(spread, passes, monkeypatch):
+    monkeypatch.setattr("vbomi.methods.discrete.pool.LARGE_POOL", 0)
+    rng = np.random.default_rng(0)
+    domain, points = PoolDomain(Pool(rng.random((5000, 12)))), torch.from_numpy(rng.normal(0.5, spread, (25, 12)))
+    expected, remoteness, seen = domain.project(points), domain._remoteness, []
+    monkeypatch.setattr(domain, "_remoteness", lambda points: seen.append(len(points)) or remoteness(points))
+    assert domain.around(points.mean(0)).project(points).equal(expected)
+    assert seen == passes
 
 
 @given(st.floats() | st.decimals(-1e4, 1e4, places=3) | st.decimals(-1e4, 1e4, places=4))

@@ -25,6 +25,10 @@ class DiscreteDomain(Domain, ABC):
     @abstractmethod
     def untried(self, at_most: int) -> int: ...
 
+    def around(self, centre: Tensor) -> Domain:
+        """The domain for a batch about `centre`. It may leave far points out of its projection, to save time."""
+        return self
+
 
 def key_of(point: Array) -> bytes:
     return hashlib.blake2b(point.tobytes(), digest_size=16).digest()

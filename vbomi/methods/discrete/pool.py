@@ -8,13 +8,17 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from vbomi.methods.discrete.base import DiscreteDomain, key_of
+from vbomi.methods.domain import Domain
 from vbomi.methods.threads import using_threads
 from vbomi.space.base import Stored
 from vbomi.space.pool import Pool
 
 ROWS_SURVEYED = 2000  # of a pool, to find which features are one-hot
 ROWS_AT_ONCE = 256  # bounds the table of distances from a batch to a pool
-THREADED_POOL = 2**24  # rows x features: a pass over so many takes some milliseconds
+LARGE_POOL = 2**24  # rows x features: a pass over so many takes some milliseconds
+BLOCK_NUMBERS = 2**20  # a thread's unit of work; fixed, so that the rounding is the same for any count of threads
+SHORTLIST = 1024  # rows of a large pool: a batch's products with them cost a small part of a pass
+TRUSTED_PLACES = 128  # a batch that lands farther down its shortlist is wide, and may have nearer rows outside it
 RECENT_POINTS = 4  # whose distances to a pool are kept: the best point seldom changes from one ask to the next
 
 
@@ -29,20 +33,22 @@ class PoolDomain(DiscreteDomain):
         self.fine = torch.zeros(pool.dim, dtype=torch.bool)
         self.labels, self.groups = _one_hot_runs(self._features[:: 1 + pool.rows // ROWS_SURVEYED])
         self._half_norms = torch.linalg.vector_norm(self._features, dim=1).square() / 2
-        self._allowed = np.flatnonzero(pool.allowed)
+        self._allowed = pool.allowed
         self._half_norms[~pool.allowed] = torch.inf  # so no point is ever nearest to a row that breaks a constraint
-        self._barred = torch.where(self._half_norms.isinf(), torch.inf, 0).to(self._half_norms)  # and for a tried one
-        self._checksums = _checksums(pool.features)
+        self._free = pool.allowed.copy()  # and untried
+        checksums = _checksums(pool.features)
+        self._by_checksum = checksums.argsort(kind="stable")
+        self._checksums = checksums[self._by_checksum]
         self._copies: dict[torch.device, Tensor] = {}
         self._recent: dict[tuple[torch.device, bytes], Tensor] = {}  # the remoteness from each, the latest last
 
     def sample(self, count: int, rng: np.random.Generator) -> Tensor:
-        rows = np.flatnonzero(self._barred.numpy() == 0)
-        rows = rows if len(rows) else self._allowed
-        return self._features[np.resize(rng.choice(rows, min(count, len(rows)), replace=False), count)].double()
+        rows = np.flatnonzero(self._free if self._free.any() else self._allowed)
+        rows = np.resize(rng.choice(rows, min(count, len(rows)), replace=False), count)
+        return self._features.index_select(0, torch.from_numpy(rows)).double()
 
     def project(self, points: Tensor) -> Tensor:
-        rows = [self._remoteness(part).argmin(1) for part in points.reshape(-1, self.dim).split(ROWS_AT_ONCE)]
+        rows = [self._remoteness(part).min(1).indices for part in points.reshape(-1, self.dim).split(ROWS_AT_ONCE)]
         return self._features_beside(points)[torch.cat(rows)].to(points).view_as(points)
 
     def near(self, point: Tensor, count: int, rng: np.random.Generator) -> Tensor:
@@ -50,31 +56,41 @@ class PoolDomain(DiscreteDomain):
         self._recent[key] = self._recent.pop(key) if key in self._recent else self._remoteness(point[None])[0]
         if len(self._recent) > RECENT_POINTS:
             del self._recent[next(iter(self._recent))]
-        rows = (self._recent[key] + self._barred.to(point.device)).topk(self.untried(count), largest=False).indices
-        return self._features_beside(point)[rows].to(point)
+        remoteness = self._recent[key].masked_fill(self._barred_beside(point), torch.inf)
+        rows = remoteness.topk(self.untried(count), largest=False).indices
+        return self._features_beside(point).index_select(0, rows).to(point)
+
+    def around(self, centre: Tensor) -> Domain:
+        """One pass finds the rows nearest `centre`, where the products with a whole batch would cost several."""
+        if self._features.numel() < LARGE_POOL or len(self._features) <= SHORTLIST:
+            return self
+        rows = self._remoteness(centre[None])[0].topk(SHORTLIST, largest=False).indices
+        features, half_norms = self._features_beside(centre), self._half_norms.to(centre.device)
+        return Shortlist(self, features.index_select(0, rows), half_norms[rows])
 
     def mark(self, stored: Sequence[Stored]) -> None:
-        self._barred[list(stored)] = torch.inf
+        self._free[list(stored)] = False
 
     def settle(self, points: Tensor, rng: np.random.Generator) -> list[Stored]:
         if (own := self._own_rows(points.float().numpy(force=True))) is not None:
             return own
-        barred, rows = self._barred.to(points.device, copy=True), []
+        barred, rows = self._barred_beside(points), []
         for part in points.split(ROWS_AT_ONCE):
             for remoteness in self._remoteness(part):
-                rows.append((remoteness + barred).argmin(0, keepdim=True))
-                barred.index_fill_(0, rows[-1], torch.inf)
+                rows.append(remoteness.masked_fill_(barred, torch.inf).argmin(0, keepdim=True))
+                barred.index_fill_(0, rows[-1], True)
         return torch.cat(rows).tolist()
 
     def untried(self, at_most: int) -> int:
-        return min(at_most, int((self._barred == 0).sum()))
+        return min(at_most, int(np.count_nonzero(self._free)))
 
     def _own_rows(self, points: NDArray[np.float32]) -> list[Stored] | None:
         """If each point is an untried row as it stands, as most proposals are, no pass is needed."""
-        free, features, rows = self._barred.numpy() == 0, self._features.numpy(), []
-        for point, checksum in zip(points, _checksums(points), strict=True):
-            alike = np.flatnonzero((self._checksums == checksum) & free)
-            if not len(equal := alike[(features[alike] == point).all(1)]):
+        free, features, checksums, rows = self._free.copy(), self._features.numpy(), _checksums(points), []
+        starts, ends = self._checksums.searchsorted(checksums), self._checksums.searchsorted(checksums, "right")
+        for point, start, end in zip(points, starts, ends, strict=True):
+            alike = self._by_checksum[start:end]
+            if not len(equal := alike[free[alike] & (features[alike] == point).all(1)]):
                 return None
             rows.append(int(equal[0]))
             free[equal[0]] = False
@@ -83,13 +99,43 @@ class PoolDomain(DiscreteDomain):
     def _remoteness(self, points: Tensor) -> Tensor:
         """Orders the rows as their distance from each point does, (points, rows)."""
         features = self._features_beside(points)
-        with using_threads(self.threads if features.numel() >= THREADED_POOL else 1):
-            return torch.addmm(self._half_norms.to(points.device), points.to(features), features.T, alpha=-1)
+        with using_threads(self.threads if features.numel() >= LARGE_POOL else 1):
+            products = _products(points.to(features), features)
+        return torch.sub(self._half_norms.to(points.device), products, out=products)
+
+    def _barred_beside(self, points: Tensor) -> Tensor:
+        return torch.from_numpy(~self._free).to(points.device)
 
     def _features_beside(self, points: Tensor) -> Tensor:
         if points.device not in self._copies:
             self._copies[points.device] = self._features.to(points.device)
         return self._copies[points.device]
+
+
+class Shortlist(Domain):
+    """The rows of a pool nearest a centre, the nearest first. A batch about it seldom lands beyond the first few."""
+
+    is_box = False
+
+    def __init__(self, whole: PoolDomain, rows: Tensor, half_norms: Tensor) -> None:
+        super().__init__(whole.dim)
+        self._whole, self._rows, self._half_norms = whole, rows, half_norms
+
+    def sample(self, count: int, rng: np.random.Generator) -> Tensor:
+        return self._whole.sample(count, rng)
+
+    def project(self, points: Tensor) -> Tensor:
+        places = (self._half_norms - points.to(self._rows) @ self._rows.T).argmin(-1)
+        return self._rows[places].to(points) if places.max() < TRUSTED_PLACES else self._whole.project(points)
+
+
+def _products(points: Tensor, rows: Tensor) -> Tensor:
+    """points @ rows.T, in blocks of rows: BLAS may keep one point's product on one thread, but shares out a stack."""
+    size = max(1, BLOCK_NUMBERS // rows.shape[1])
+    whole = len(rows) - len(rows) % size
+    blocks = rows[:whole].unflatten(0, (-1, size))
+    stacked = torch.bmm(points.expand(len(blocks), -1, -1), blocks.mT)
+    return torch.cat([*stacked, points @ rows[whole:].T], dim=1)
 
 
 def _checksums(rows: NDArray[np.float32]) -> NDArray[np.uint32]:

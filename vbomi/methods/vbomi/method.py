@@ -105,12 +105,14 @@ class VBOMIMethod(Stateful, Method):
         if learnt and self.warm:
             self._train_on_surrogate(seeds[: self.settings.helper_batch])
         self.started = True
-        points = self.domain.project(self.frame.to_box(self.action_net(seeds)))
+        points = self.frame.to_box(self.action_net(seeds))
+        domain = self.domain.around(points.mean(0)) if isinstance(self.domain, DiscreteDomain) else self.domain
+        points = domain.project(points)
         known = torch.cat([self.replay.points, request.pending.to(points)])
         x, values = self.replay.last(self.replay.current)
         if isinstance(self.domain, DiscreteDomain) and self.warm and values.isfinite().any():
             points = with_neighbours(points, known, x[values.argmin()], self._predict, self.domain, request.rng)
-        return replace_repeats(points, known, self.frame, self.domain, request.rng)
+        return replace_repeats(points, known, self.frame, domain, request.rng)
 
     def _predict(self, x: Tensor) -> Tensor:
         values: Tensor = self.surrogate(self.frame.locate(x))
