@@ -20,6 +20,8 @@ SAMPLE = 64  # points that measure the domain's size
 STRIDES = (0.02, 0.5)  # the least and the greatest Rprop step, in prior deviations
 STRIDE_GROWTH, STRIDE_CUT = 1.2, 0.5  # while a slope's sign holds, and when it turns
 LEAST_NOISE = 1e-11
+ROUGH_DIMENSIONS = 256  # from here on, most of a step goes on products that float32 does in half the time
+ROUGH_NOISE = 1e-4  # below this, float32's rounding of the covariance would rival the noise
 ZOOM_QUANTILE = 0.7
 FARTHEST = 6.0  # prior deviations; beyond them the covariance could not be factorised
 
@@ -52,11 +54,14 @@ class Scales(Stateful):
 
     def inputs(self, points: Tensor) -> Tensor:
         _, shared, by_parameter, own = self._logs()
-        return points * (self.stretch * (-shared - by_parameter[self.groups] - own).exp())
+        return points * (self.stretch * (-shared - by_parameter[self.groups] - own).exp()).to(points.dtype)
 
     def fit(self, kernel: Kernel, points: Tensor, values: Tensor, steps: int) -> Posterior:
+        """Its steps follow little but the slopes' signs, so in many dimensions they are taken in float32."""
+        exact = points, values
+        rough = ((points - points.mean(0)).float(), values.float()) if points.shape[1] >= ROUGH_DIMENSIONS else exact
         for _ in range(steps):
-            posterior = self._posterior(kernel, points, values)
+            posterior = self._posterior(kernel, *(rough if self.noise >= ROUGH_NOISE else exact))
             self.climb(posterior.design.inputs, *posterior.likelihood_slopes())
         return self._posterior(kernel, points, values)
 
@@ -69,7 +74,7 @@ class Scales(Stateful):
 
     def climb(self, inputs: Tensor, in_inputs: Tensor, in_noise: float) -> None:
         """One step along the likelihood's slopes."""
-        own = -(inputs * in_inputs).sum(0)
+        own = -(inputs * in_inputs).sum(0).to(self.terms.dtype)
         by_parameter = own.new_zeros(self.sizes[2]).index_add_(0, self.groups, own)
         parts = zip(
             (own.new_tensor([in_noise]), own.sum()[None], by_parameter, own), self.settings.deviations, strict=True

@@ -27,6 +27,19 @@ class Scores:
         self.variances = 1 - self.whitened.square().sum(0)
         self.taken = inputs.new_empty(0, dtype=torch.long)  # a tensor, so that a GPU is not waited for at each one
 
+    def join(self, later: "Scores") -> None:
+        """Add the candidates of `later` after its own. Like `keep`, it comes before any is taken."""
+        self.inputs, self.changes = torch.cat([self.inputs, later.inputs]), torch.cat([self.changes, later.changes])
+        self.whitened = torch.cat([self.whitened, later.whitened], dim=1)
+        self.variances = torch.cat([self.variances, later.variances])
+
+    def keep(self, count: int) -> Tensor:
+        """Drop all but the best, at most `count`. Returns the rows that they had, the best first."""
+        rows = self.current().topk(min(count, len(self.inputs))).indices
+        self.inputs, self.changes = self.inputs.index_select(0, rows), self.changes[rows]
+        self.whitened, self.variances = self.whitened[:, rows], self.variances[rows]
+        return rows
+
     def current(self) -> Tensor:
         deviations = self.variances.clamp_min(ROUNDING).sqrt()
         descent: Tensor = torch.special.log_ndtr(-self.changes / deviations)

@@ -117,16 +117,17 @@ class Survey(Stateful):
         """Candidates come from all over and from beside the best point, and then from beside the best candidate."""
         design = posterior.design.including(self.scales.inputs(others))
         candidates = self.domain.sample(self.candidates, rng).to(others) if self.roams else others[:0]
-        anchor = self.points[self.best_row()]
+        anchor, scored = self.points[self.best_row()], partial(Scores, posterior, design, caution=self.settings.caution)
+        scores = scored(others[:0])
         for _ in range(self.settings.rounds):
             candidates = torch.cat([candidates, self._around(anchor, rng)])
-            candidates = candidates[visited.new_rows(candidates)]
+            if len(rows := visited.new_rows(candidates)) < len(candidates):
+                candidates = candidates[rows]
             if not len(candidates):
                 return candidates
-            scores = Scores(posterior, design, self.scales.inputs(candidates), self.settings.caution)
-            top = scores.current().topk(min(len(candidates), self.settings.shortlist * count)).indices
-            candidates, anchor = candidates[top], candidates[top[0]]
-        scores = Scores(posterior, design, self.scales.inputs(candidates), self.settings.caution)
+            scores.join(scored(self.scales.inputs(candidates[len(scores.inputs) :])))
+            candidates = candidates.index_select(0, scores.keep(self.settings.shortlist * count))
+            anchor = candidates[0]
         return candidates[torch.cat([scores.take_best() for _ in range(min(count, len(candidates)))])]
 
     def _around(self, anchor: Tensor, rng: np.random.Generator) -> Tensor:

@@ -5,10 +5,11 @@ from torch.testing import assert_close
 
 from vbomi import Choice, Real
 from vbomi.methods.discrete import MixedDomain
+from vbomi.methods.domain import Domain
 from vbomi.space import Named
 from vbomi_grape.kernels import KERNELS
 from vbomi_grape.posterior import Posterior
-from vbomi_grape.scales import Scales
+from vbomi_grape.scales import ROUGH_DIMENSIONS, Scales
 from vbomi_grape.scores import Scores
 from vbomi_grape.survey_settings import SurveySettings
 
@@ -39,6 +40,29 @@ def test_taking_candidates_leaves_the_variances_that_refactorising_gives(posteri
     assert_close(
         scores.variances, Scores(posterior, posterior.design.including(candidates[taken]), candidates, 1).variances
     )
+
+
+def test_joining_and_keeping_candidates_leaves_the_scores_that_scoring_them_afresh_gives(posterior_and_candidates):
+    posterior, candidates = posterior_and_candidates
+    scores, later, whole = (Scores(posterior, posterior.design, part, 1) for part in (*candidates.chunk(2), candidates))
+    scores.join(later)
+    rows = scores.keep(9)
+    assert rows.equal(whole.current().topk(9).indices)
+    afresh = Scores(posterior, posterior.design, candidates[rows], 1)
+    for _ in range(3):
+        assert scores.take_best() == afresh.take_best()
+        assert_close(scores.current(), afresh.current())
+
+
+@pytest.mark.parametrize(("noise", "rtol"), [(3e-3, 1e-3), (1e-9, 0)])
+def test_a_fit_in_many_dimensions_is_that_of_float64_and_exactly_so_under_little_noise(noise, rtol, monkeypatch):
+    def fitted():
+        return Scales(SurveySettings(noise=noise), domain).fit(KERNEL, points, points[:, :5].sum(1), steps=4)
+
+    points = (domain := Domain(ROUGH_DIMENSIONS)).sample(40, np.random.default_rng(0))
+    rough = fitted()
+    monkeypatch.setattr("vbomi_grape.scales.ROUGH_DIMENSIONS", domain.dim + 1)
+    assert_close(rough.design.inputs, fitted().design.inputs, rtol=rtol, atol=0)
 
 
 def test_the_scales_find_the_parameter_that_matters():
