@@ -6,7 +6,7 @@ import torch
 from scipy import optimize, stats
 
 from vbomi.methods.vbomi.action import ResidualActionNet
-from vbomi.methods.vbomi.algebra import Dense, Diagonal
+from vbomi.methods.vbomi.algebra import BAND, Dense, Diagonal, inner_products
 from vbomi.methods.vbomi.frames import MovingFrame
 from vbomi.methods.vbomi.heads import OFFSET_VARIANCE, EvidenceHead
 from vbomi.methods.vbomi.ranks import rank_correlation, rank_weights
@@ -30,6 +30,12 @@ def test_diagonal_algebra_is_dense_algebra_on_diagonal_matrices():
     torch.testing.assert_close(Diagonal().times(rows, entries), Dense().times(rows, entries.diag()))
     torch.testing.assert_close(Diagonal().moment(rows, weights), Dense().moment(rows, weights).diagonal())
     torch.testing.assert_close(Diagonal().compose(*Diagonal().spectrum(entries)), entries)
+
+
+@pytest.mark.parametrize("count", [1, BAND, 2 * BAND + 7])
+def test_inner_products_by_bands_are_the_whole_product(count):
+    rows = normal(count, DIM)
+    torch.testing.assert_close(inner_products(rows), rows @ rows.T)
 
 
 @each_algebra

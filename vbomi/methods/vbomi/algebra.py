@@ -8,6 +8,18 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor
 
+BAND = 100  # rows: narrower bands would skip more of a symmetric product, but multiply less efficiently
+
+
+def inner_products(rows: Tensor) -> Tensor:
+    """rows @ rows.T, as bands up to the diagonal and their mirror images: torch has no symmetric product."""
+    products = rows.new_empty(len(rows), len(rows))
+    for start in range(0, len(rows), BAND):
+        end = start + BAND
+        band = torch.mm(rows[start:end], rows[:end].T, out=products[start:end, :end])
+        products[:start, start:end] = band[:, :start].T
+    return products
+
 
 class Algebra(ABC):
     @abstractmethod
@@ -44,7 +56,7 @@ class Dense(Algebra):
         return (rows.T * weights) @ rows
 
     def moment_kernel(self, rows: Tensor) -> Tensor:
-        return (rows @ rows.T).square_()
+        return inner_products(rows).square_()
 
     def spectrum(self, symmetric: Tensor) -> tuple[Tensor, Tensor]:
         eigenvalues, axes = torch.linalg.eigh(symmetric)
@@ -62,8 +74,7 @@ class Diagonal(Algebra):
         return weights @ rows.square()
 
     def moment_kernel(self, rows: Tensor) -> Tensor:
-        squares = rows.square()
-        return squares @ squares.T
+        return inner_products(rows.square())
 
     def spectrum(self, symmetric: Tensor) -> tuple[Tensor, Tensor]:
         return symmetric, torch.ones_like(symmetric)

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vbomi.methods.vbomi.algebra import Algebra
+from vbomi.methods.vbomi.algebra import Algebra, inner_products
 from vbomi.methods.vbomi.net import DTYPE
 from vbomi.methods.vbomi.state import Stateful
 from vbomi.methods.vbomi.window import Window
@@ -93,9 +93,9 @@ class EvidenceHead(LinearHead):
         priors, noise = self.variances[:-1] / sizes, self.variances[-1] / weights
 
         quadratic_kernel = self.algebra.moment_kernel(z)
-        gram = _gram(groups, priors, quadratic_kernel)
+        gram = _gram(groups, priors, quadratic_kernel).T  # column-major, as LAPACK wants it
         gram.diagonal().mul_(1 + JITTER).add_(noise)
-        root = torch.linalg.cholesky(gram)
+        root = torch.linalg.cholesky(gram, out=gram)  # a copy would cost as much again, in fresh pages
         targets, log_jacobians = window.squashed(z.new_tensor(KNEES)[:, None])
         whitened = torch.linalg.solve_triangular(root, targets.T, upper=False)
         choice = int((log_jacobians - count * whitened.norm(dim=0).log()).argmax())
@@ -128,4 +128,4 @@ def _gram(groups: tuple[Tensor, ...], priors: Tensor, quadratic_kernel: Tensor) 
     design = torch.cat([*groups, priors.new_full((len(quadratic_kernel), 1), OFFSET_VARIANCE**0.5)], dim=1)
     for columns, prior in zip(design[:, :-1].split([group.shape[1] for group in groups], dim=1), priors, strict=False):
         columns.mul_(prior.sqrt())
-    return torch.addmm(quadratic_kernel, design, design.T, beta=float(priors[-1]))
+    return inner_products(design).addcmul_(quadratic_kernel, priors[-1])

@@ -47,7 +47,7 @@ class Net(LightningModule):
         """Forget everything, in place. The weights are drawn as torch draws them, but from `rng`."""
         self.optimizer.state.clear()
         for layer in self.layers.modules():
-            if isinstance(layer, nn.Linear | nn.LSTM):
+            if isinstance(layer, nn.Linear | nn.LSTMCell):
                 bound = (layer.in_features if isinstance(layer, nn.Linear) else layer.hidden_size) ** -0.5
                 for weight in layer.parameters():
                     weight.copy_(torch.from_numpy(rng.uniform(-bound, bound, weight.shape)))
