@@ -2,7 +2,6 @@
 
 import graphlib
 from collections.abc import Iterable, Mapping
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from vbomi.space.base import Array, Mask
 from vbomi.space.parameters import Choice, Real
 
 Parameter = Real | Choice
+Needs = tuple[tuple[str, frozenset[int]], ...]  # each parent, and the levels of it that will do
 
 
 class Conditions:
@@ -26,6 +26,9 @@ class Conditions:
         except graphlib.CycleError as error:
             raise UsageError(f"when: the conditions form a cycle, {' -> '.join(error.args[1]):.200}") from None
         self.needs = {name: needs[name] for name in order if name in needs}  # parents first
+        self._branches: dict[Needs, list[str]] = {}  # the parameters that share a condition, parents first
+        for name, needed in self.needs.items():
+            self._branches.setdefault(tuple(needed.items()), []).append(name)
         self.order = [*(name for name in parameters if name not in needs), *self.needs]
         parents = {parent for parents in needs.values() for parent in parents}
         self.parents = [name for name in self.order if name in parents]
@@ -39,22 +42,18 @@ class Conditions:
 
     def active_part(self, values: dict[str, Any]) -> dict[str, Any]:
         kept = dict(values) if self.needs else values
-        for name in self.needs:
-            if not self.is_active(name, kept):
-                kept.pop(name, None)
+        for names in self._branches.values():
+            if not self.is_active(names[0], kept):
+                for name in names:
+                    kept.pop(name, None)
         return kept
 
     def masks(self, levels: Mapping[str, Array]) -> dict[str, Mask]:
         """Where each conditional parameter is active, given a column of levels for each parent."""
         active: dict[str, Mask] = {}
-
-        @cache  # the parameters of one branch share their condition
-        def met(*needs: tuple[str, frozenset[int]]) -> Mask:
+        for needs, names in self._branches.items():
             each = [np.isin(levels[parent], [*needed]) & active.get(parent, True) for parent, needed in needs]
-            return np.asarray(np.all(each, 0))
-
-        for name, parents in self.needs.items():
-            active[name] = met(*parents.items())
+            active |= dict.fromkeys(names, np.asarray(np.all(each, 0)))
         return active
 
     def activating(self, name: str, values: dict[str, Any]) -> dict[str, Any]:

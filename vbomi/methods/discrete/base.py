@@ -1,6 +1,5 @@
 """A discrete domain knows what has been tried, and never offers it again."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
@@ -8,7 +7,7 @@ import numpy as np
 from torch import Tensor
 
 from vbomi.methods.domain import Domain
-from vbomi.space.base import Array, Stored
+from vbomi.space.base import Stored
 
 
 class DiscreteDomain(Domain, ABC):
@@ -28,7 +27,3 @@ class DiscreteDomain(Domain, ABC):
     def around(self, centre: Tensor) -> Domain:
         """The domain for a batch about `centre`. It may leave far points out of its projection, to save time."""
         return self
-
-
-def key_of(point: Array) -> bytes:
-    return hashlib.blake2b(point.tobytes(), digest_size=16).digest()

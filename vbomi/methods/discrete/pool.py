@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from vbomi.methods.discrete.base import DiscreteDomain, key_of
+from vbomi.methods.discrete.base import DiscreteDomain
 from vbomi.methods.domain import Domain
 from vbomi.methods.threads import using_threads
 from vbomi.space.base import Stored
@@ -52,7 +52,7 @@ class PoolDomain(DiscreteDomain):
         return self._features_beside(points)[torch.cat(rows)].to(points).view_as(points)
 
     def near(self, point: Tensor, count: int, rng: np.random.Generator) -> Tensor:
-        key = point.device, key_of(point.numpy(force=True))
+        key = point.device, point.numpy(force=True).tobytes()
         self._recent[key] = self._recent.pop(key) if key in self._recent else self._remoteness(point[None])[0]
         if len(self._recent) > RECENT_POINTS:
             del self._recent[next(iter(self._recent))]
