@@ -32,6 +32,7 @@ class Scales(Stateful):
     terms: Tensor  # in prior deviations: noise, shared, each parameter, each coordinate
     strides: Tensor  # each term's latest step, with its sign
     groups: Tensor
+    deviations: Tensor  # of each term's prior
     stretch: Tensor  # the prior's median of 1 / lengthscale, (d,)
 
     def __init__(self, settings: SurveySettings, domain: Domain) -> None:
@@ -40,20 +41,22 @@ class Scales(Stateful):
         self.sizes = [1, 1, int(domain.groups.max()) + 1, domain.dim]
         self.terms = torch.zeros(sum(self.sizes), dtype=torch.float64)
         self.strides = torch.full_like(self.terms, STRIDES[1])
+        deviations = self.terms.new_tensor(settings.deviations).repeat_interleave(torch.tensor(self.sizes))
+        self.register_buffer("deviations", deviations, persistent=False)
         weights = torch.where(domain.labels, settings.label_weight, 1.0).double()
         spread = (domain.sample(SAMPLE, np.random.default_rng(0)) * weights).var(0).sum()  # a measure, not a draw
         self.stretch = weights / (settings.length * math.sqrt(2 * float(spread)) or 1.0)
 
     @property
     def noise(self) -> float:
-        return max(self.settings.noise * math.exp(self._logs()[0]), LEAST_NOISE)
+        return max(self.settings.noise * math.exp(float(self.terms[0]) * self.settings.deviations[0]), LEAST_NOISE)
 
     def zoom(self, offsets: Tensor) -> float:
         """The factor that would spread these offsets from a centre as widely as the domain's points."""
         return 1 / (self.settings.length * float((offsets * self.stretch).norm(dim=1).quantile(ZOOM_QUANTILE)) or 1.0)
 
     def inputs(self, points: Tensor) -> Tensor:
-        _, shared, by_parameter, own = self._logs()
+        _, shared, by_parameter, own = (self.terms * self.deviations).split_with_sizes(self.sizes)
         return points * (self.stretch * (-shared - by_parameter[self.groups] - own).exp()).to(points.dtype)
 
     def fit(self, kernel: Kernel, points: Tensor, values: Tensor, steps: int) -> Posterior:
@@ -65,10 +68,6 @@ class Scales(Stateful):
             self.climb(posterior.design.inputs, *posterior.likelihood_slopes())
         return self._posterior(kernel, points, values)
 
-    def _logs(self) -> list[Tensor]:
-        parts = zip(self.terms.split(self.sizes), self.settings.deviations, strict=True)
-        return [terms * deviation for terms, deviation in parts]
-
     def _posterior(self, kernel: Kernel, points: Tensor, values: Tensor) -> Posterior:
         return Posterior.given(kernel, self.inputs(points), values, self.noise)
 
@@ -76,11 +75,10 @@ class Scales(Stateful):
         """One step along the likelihood's slopes."""
         own = -(inputs * in_inputs).sum(0).to(self.terms.dtype)
         by_parameter = own.new_zeros(self.sizes[2]).index_add_(0, self.groups, own)
-        parts = zip(
-            (own.new_tensor([in_noise]), own.sum()[None], by_parameter, own), self.settings.deviations, strict=True
-        )
-        slopes = torch.cat([slope * deviation for slope, deviation in parts]) - self.terms
+        in_logs = torch.cat([own.new_full((1,), in_noise), own.sum(0, keepdim=True), by_parameter, own])
+        slopes = in_logs * self.deviations - self.terms
         factors = torch.where(slopes * self.strides > 0, STRIDE_GROWTH, STRIDE_CUT)
         # No step outruns its slope, which is about the distance to the peak where the prior dominates.
-        self.strides = (self.strides.abs() * factors).clamp(*STRIDES).copysign(slopes)
-        self.terms = (self.terms + self.strides.abs().minimum(slopes.abs()).copysign(slopes)).clamp(-FARTHEST, FARTHEST)
+        lengths = (self.strides.abs() * factors).clamp(*STRIDES)
+        self.strides = lengths.copysign(slopes)
+        self.terms = (self.terms + slopes.clamp(-lengths, lengths)).clamp(-FARTHEST, FARTHEST)
