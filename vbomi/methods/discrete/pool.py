@@ -14,7 +14,7 @@ from vbomi.space.base import Stored
 from vbomi.space.pool import Pool
 
 ROWS_SURVEYED = 2000  # of a pool, to find which features are one-hot
-ROWS_AT_ONCE = 256  # bounds the table of distances from a batch to a pool
+ROWS_AT_ONCE = 128  # bounds the table of distances from a batch to a pool, and its blocks
 LARGE_POOL = 2**24  # rows x features: a pass over so many takes some milliseconds
 BLOCK_NUMBERS = 2**20  # a thread's unit of work; fixed, so that the rounding is the same for any count of threads
 SHORTLIST = 1024  # rows of a large pool: a batch's products with them cost a small part of a pass
@@ -100,7 +100,7 @@ class PoolDomain(DiscreteDomain):
         """Orders the rows as their distance from each point does, (points, rows)."""
         features = self._features_beside(points)
         with using_threads(self.threads if features.numel() >= LARGE_POOL else 1):
-            products = _products(points.to(features), features)
+            products = _products(points.detach().to(features), features)
         return torch.sub(self._half_norms.to(points.device), products, out=products)
 
     def _barred_beside(self, points: Tensor) -> Tensor:
