@@ -40,7 +40,9 @@ def test_a_pass_in_blocks_finds_the_nearest_rows(block, monkeypatch):
     rng = np.random.default_rng(0)
     pool, points = Pool(rng.random((100, 5))), torch.from_numpy(rng.random((300, 5)))
     rows = torch.from_numpy(pool.features).double()
-    assert PoolDomain(pool).project(points).equal(rows[torch.cdist(points, rows).argmin(1)])
+    domain, expected = PoolDomain(pool), rows[torch.cdist(points, rows).argmin(1)]
+    assert torch.stack([*map(domain.project, points)]).equal(expected)
+    assert domain.project(points).equal(expected)
 
 
 @pytest.mark.parametrize(("spread", "passes"), [(0.05, [1]), (1.0, [1, 25])], ids=["narrow", "wide"])

@@ -14,7 +14,7 @@ from vbomi.space.base import Stored
 from vbomi.space.pool import Pool
 
 ROWS_SURVEYED = 2000  # of a pool, to find which features are one-hot
-ROWS_AT_ONCE = 128  # bounds the table of distances from a batch to a pool, and its blocks
+ROWS_AT_ONCE = 256  # bounds the table of distances from a batch to a pool
 LARGE_POOL = 2**24  # rows x features: a pass over so many takes some milliseconds
 BLOCK_NUMBERS = 2**20  # a thread's unit of work; fixed, so that the rounding is the same for any count of threads
 SHORTLIST = 1024  # rows of a large pool: a batch's products with them cost a small part of a pass
@@ -130,12 +130,14 @@ class Shortlist(Domain):
 
 
 def _products(points: Tensor, rows: Tensor) -> Tensor:
-    """points @ rows.T, in blocks of rows: BLAS may keep one point's product on one thread, but shares out a stack."""
+    """points @ rows.T. BLAS may keep a single point's product on one thread, but shares out a stack of blocks."""
+    if len(points) != 1:
+        return points @ rows.T
     size = max(1, BLOCK_NUMBERS // rows.shape[1])
     whole = len(rows) - len(rows) % size
     blocks = rows[:whole].unflatten(0, (-1, size))
     stacked = torch.bmm(points.expand(len(blocks), -1, -1), blocks.mT)
-    return torch.cat([*stacked, points @ rows[whole:].T], dim=1)
+    return torch.cat([stacked.view(1, -1), points @ rows[whole:].T], dim=1)
 
 
 def _checksums(rows: NDArray[np.float32]) -> NDArray[np.uint32]:
