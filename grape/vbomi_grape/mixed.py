@@ -14,6 +14,10 @@ from vbomi_grape.stateful import Stateful
 from vbomi_grape.survey import Survey
 from vbomi_grape.visited import Visited
 
+PROBES = math.pi / 10, math.e / 4  # on no ladder, and many steps apart on a fine one
+
+Sides = tuple[Tensor, Tensor]  # the low and the high of each coordinate
+
 
 class Slice(Stateful):
     """The fine coordinates alone, as a domain. The others stay as they are at `anchor`."""
@@ -30,12 +34,11 @@ class Slice(Stateful):
         self.fine, self.labels = whole.fine[self.moving], whole.labels[self.moving]
         self.groups = torch.arange(self.dim)
         self.anchor = None
+        self._sides_at: tuple[Tensor | None, Sides | None] = None, None
 
     @property
     def is_box(self) -> bool:
-        """A point is tried, since which coordinates a condition pins depends on the anchor."""
-        point = torch.full((1, self.dim), math.pi / 10, dtype=torch.float64, device=self.device)  # on no ladder
-        return not len(self.limits(point[0])[0]) and torch.allclose(self.project(point), point, rtol=0, atol=1e-12)
+        return (sides := self._sides()) is not None and bool((sides[0] < sides[1]).all())
 
     def limits(self, point: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         rows, low, high = self.whole.limits(filled := self.filled(point))
@@ -49,7 +52,7 @@ class Slice(Stateful):
         return self.whole.sample(count, rng)[:, self.moving]
 
     def project(self, points: Tensor) -> Tensor:
-        return self.whole.project(self.filled(points))[..., self.moving]
+        return self._project_whole(points) if (sides := self._sides()) is None else points.clamp(*sides)
 
     def filled(self, points: Tensor) -> Tensor:
         assert self.anchor is not None
@@ -61,6 +64,20 @@ class Slice(Stateful):
         if self.anchor is None:
             return points.new_zeros(len(points), dtype=torch.bool)
         return (points == self.anchor)[:, ~self.moving].all(1)
+
+    def _project_whole(self, points: Tensor) -> Tensor:
+        return self.whole.project(self.filled(points))[..., self.moving]
+
+    def _sides(self) -> Sides | None:
+        """If each coordinate is free, or is pinned by a condition. That depends on the anchor, so points are tried."""
+        if self._sides_at[0] is not self.anchor:
+            probes = torch.tensor(PROBES, dtype=torch.float64, device=self.device).unsqueeze(1).repeat(1, self.dim)
+            found = self._project_whole(probes)
+            pinned, free = found[0] == found[1], (found == probes).all(0)
+            plain = not len(self.limits(probes[0])[0]) and bool((pinned | free).all())
+            sides = found[0].where(pinned, 0.0), found[0].where(pinned, 1.0)
+            self._sides_at = self.anchor, sides if plain else None
+        return self._sides_at[1]
 
 
 class MixedLoop(Stateful):
@@ -108,7 +125,8 @@ class MixedLoop(Stateful):
             points = torch.cat([points, more])
         if len(points) < len(ids):
             points = torch.cat([points, self._descend(ids[len(points) :], torch.cat([pending, points]), rng)])
-        return torch.cat([points, self.domain.sample(len(ids) - len(points), rng).to(points)])
+        lacking = len(ids) - len(points)
+        return torch.cat([points, self.domain.sample(lacking, rng).to(points)]) if lacking else points
 
     def diagnostics(self) -> dict[str, float]:
         return {} if self.descent is None or self.slice.anchor is None else self.descent.diagnostics()
@@ -117,8 +135,8 @@ class MixedLoop(Stateful):
         survey = self.survey
         if self.descent is None or not ids or survey.values.isnan().all():
             return pending[:0]
-        best = self.domain.project(survey.points[survey.best_row()])
-        if not self.slice.holds(best[None]):
+        best = survey.points[survey.best_row()]
+        if not self.slice.holds(best[None]) and not self.slice.holds((best := self.domain.project(best))[None]):
             self.slice.anchor = best
             rows = self.slice.holds(survey.points)
             known = survey.points[rows][:, self.slice.moving], survey.values[rows], survey.violations[rows]

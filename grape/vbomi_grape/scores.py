@@ -10,6 +10,7 @@ import math
 import torch
 from torch import Tensor
 
+from vbomi_grape.kernels import squared_norms
 from vbomi_grape.posterior import Design, Posterior
 from vbomi_grape.progress import expected_decrease
 from vbomi_grape.refinement import ROUNDING
@@ -20,24 +21,24 @@ class Scores:
 
     def __init__(self, posterior: Posterior, design: Design, inputs: Tensor, caution: float) -> None:
         self.design, self.inputs, self.caution = design, inputs, caution
-        cross = design.kernel(design.inputs, inputs)
+        cross = design.shared_with(inputs)[0].T  # column-major, as LAPACK wants it
         means = posterior.weights @ cross[: len(posterior.weights)] + posterior.level
         self.changes = (means - posterior.fitted.min()) / math.sqrt(posterior.variance)
         self.whitened = design.whiten(cross)
-        self.variances = 1 - self.whitened.square().sum(0)
+        self.variances = 1 - squared_norms(self.whitened.T)
         self.taken = inputs.new_empty(0, dtype=torch.long)  # a tensor, so that a GPU is not waited for at each one
 
     def join(self, later: "Scores") -> None:
         """Add the candidates of `later` after its own. Like `keep`, it comes before any is taken."""
         self.inputs, self.changes = torch.cat([self.inputs, later.inputs]), torch.cat([self.changes, later.changes])
-        self.whitened = torch.cat([self.whitened, later.whitened], dim=1)
+        self.whitened = torch.cat([self.whitened.T, later.whitened.T]).T
         self.variances = torch.cat([self.variances, later.variances])
 
     def keep(self, count: int) -> Tensor:
         """Drop all but the best, at most `count`. Returns the rows that they had, the best first."""
         rows = self.current().topk(min(count, len(self.inputs))).indices
         self.inputs, self.changes = self.inputs.index_select(0, rows), self.changes[rows]
-        self.whitened, self.variances = self.whitened[:, rows], self.variances[rows]
+        self.whitened, self.variances = self.whitened.T[rows].T, self.variances[rows]
         return rows
 
     def current(self) -> Tensor:

@@ -120,9 +120,7 @@ class Survey(Stateful):
         anchor, scored = self.points[self.best_row()], partial(Scores, posterior, design, caution=self.settings.caution)
         scores = scored(others[:0])
         for _ in range(self.settings.rounds):
-            candidates = torch.cat([candidates, self._around(anchor, rng)])
-            if len(rows := visited.new_rows(candidates)) < len(candidates):
-                candidates = candidates[rows]
+            candidates = visited.unseen(torch.cat([candidates, self._around(anchor, rng)]))
             if not len(candidates):
                 return candidates
             scores.join(scored(self.scales.inputs(candidates[len(scores.inputs) :])))

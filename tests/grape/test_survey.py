@@ -3,11 +3,12 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from vbomi import Choice, Real
-from vbomi.methods.discrete import MixedDomain
+from vbomi import Choice, Integer, Real, Study
+from vbomi.methods.discrete import MixedDomain, domain_of
 from vbomi.methods.domain import Domain
 from vbomi.space import Named
 from vbomi_grape.kernels import KERNELS
+from vbomi_grape.mixed import Slice
 from vbomi_grape.posterior import Posterior
 from vbomi_grape.scales import ROUGH_DIMENSIONS, Scales
 from vbomi_grape.scores import Scores
@@ -74,3 +75,17 @@ def test_the_scales_find_the_parameter_that_matters():
     x, y, a, _, _, b, _, _ = scales.inputs(torch.ones(8, dtype=torch.float64))
     assert x > 4 * y
     assert a > 4 * b
+
+
+@pytest.mark.parametrize("kind", ["free", "pinned", "stepped", "constrained"])
+def test_a_slice_projects_as_the_whole_domain_does(kind):
+    space = {"kind": Choice(["a", "b"]), "x": Real(0, 1), "y": Real(1, 9, log=True)}
+    extra = {"pinned": Real(0, 1, when={"kind": "a"}), "stepped": Integer(0, 500)}
+    space |= {"z": extra.get(kind, Real(0, 1))}
+    domain = domain_of(Study(space, constraints=["x + z <= 1"] * (kind == "constrained")).space)
+    part, rng, boxes = Slice(domain), np.random.default_rng(0), set()
+    for anchor in domain.sample(8, rng):
+        part.anchor, points = anchor, torch.from_numpy(rng.normal(0.5, 0.5, (20, part.dim)))
+        assert torch.equal(part.project(points), domain.project(part.filled(points))[:, domain.fine])
+        boxes.add(part.is_box)
+    assert boxes == {"free": {True}, "pinned": {True, False}}.get(kind, {False})

@@ -1,6 +1,7 @@
 """The domain of a product space with steps or choices."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -32,7 +33,7 @@ class MixedDomain(ProductDomain, DiscreteDomain):
         starts[[block.start for block in space.blocks]] = True
         self.groups = starts.cumsum(0) - 1
         self._tried: set[int] = set()
-        self._size = space.size
+        self._size, self._combinations = space.size, math.prod(map(int, space.level_counts))
 
     def near(self, point: Tensor, count: int, rng: np.random.Generator) -> Tensor:
         return point.new_tensor(self._near(point.numpy(force=True), count, rng, taken=set()))
@@ -86,6 +87,8 @@ class MixedDomain(ProductDomain, DiscreteDomain):
             elif new := {key: row for row, key in enumerate(_keys(levels)) if key not in seen}:
                 seen.update(new)  # equal levels give equal points, and a small space has few that differ
                 yield self._at_levels(point, levels[[*new.values()]])
+            if len(seen) == self._combinations:
+                return
 
     def _at_levels(self, point: Array, levels: Array) -> Array:
         return self.space.with_levels(np.broadcast_to(point, (len(levels), self.dim)), levels)
