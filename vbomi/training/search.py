@@ -1,6 +1,7 @@
 """The LightningModule that a Trainer fits: one `training_step` is one iteration of the search."""
 
 import bisect
+import inspect
 import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -70,6 +71,9 @@ class Search(LightningModule):
             if not trials:
                 self.stop("budget")
         return {"trials": trials}
+
+    # Lightning would work this out at every step, which is a sixth of its time.
+    training_step.__signature__ = inspect.signature(training_step)  # type: ignore[attr-defined]
 
     def on_train_end(self) -> None:
         if self.method is not None:
