@@ -154,7 +154,7 @@ class TrustExploitSettings(StageSettings):
 
     # The walk.
     steps: PositiveInt = 12  # line searches at most; conjugate directions need few
-    threshold: Share = 0.05  # it ends when a line search adds less than this share to its gain; finer finds no more
+    threshold: Share = 5e-3  # it ends when a line search adds less than this share to its gain
     ascent_steps: NonNegativeInt = 1  # on the sphere, from steepest descent; 0 keeps steepest descent
     line_points: PositiveInt = 14  # lengths tried together, from the radius down to a hundredth of it
     line_ratio: Shrinkage = 0.7  # between one length and the next
