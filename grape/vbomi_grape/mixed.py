@@ -14,7 +14,7 @@ from vbomi_grape.stateful import Stateful
 from vbomi_grape.survey import Survey
 from vbomi_grape.visited import Visited
 
-PROBES = math.pi / 10, math.e / 4  # on no ladder, and many steps apart on a fine one
+PROBES = math.pi / 10, 1 - math.e / 1000  # on no ladder; and on two steps, though a log scale's first is very wide
 
 Sides = tuple[Tensor, Tensor]  # the low and the high of each coordinate
 

@@ -52,9 +52,6 @@ class Belief:
     def mean(self, points: Tensor) -> Tensor:
         return Prediction(self, points).means
 
-    def jacobian(self, points: Tensor) -> Tensor:
-        return Prediction(self, points).jacobian()
-
     def knowing(self, points: Tensor) -> "Belief":
         """As if these queries had given what is expected of them."""
         weights = torch.cat([self.weights, self.weights.new_zeros(len(points), self.weights.shape[1])])

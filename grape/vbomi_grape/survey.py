@@ -101,7 +101,7 @@ class Survey(Stateful):
         draws = self.domain.sample(self.settings.draws * count, rng).to(known)
         if not self.roams:
             draws = self.domain.project(draws.masked_fill(self.domain.fine.to(draws.device), 0.5))
-        draws = draws[visited.new_rows(draws)]
+        draws = visited.unseen(draws)
         inputs, rows = self.scales.inputs(draws), draws.new_empty(0, dtype=torch.long)
         clearance = torch.full_like(inputs[:, 0], torch.inf)
         if len(known):

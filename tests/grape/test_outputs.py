@@ -33,7 +33,7 @@ def test_it_is_exact_for_a_plane_and_close_for_the_rest(belief):
 def test_the_jacobian_is_autograds(belief):
     points = Domain(3).sample(4, np.random.default_rng(1))
     expected = torch.autograd.functional.jacobian(lambda x: belief.mean(x).sum(0), points).transpose(0, 1)
-    torch.testing.assert_close(belief.jacobian(points), expected)
+    torch.testing.assert_close(Prediction(belief, points).jacobian(), expected)
 
 
 def test_a_query_leaves_the_means_and_removes_the_doubt(belief):

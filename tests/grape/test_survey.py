@@ -77,10 +77,11 @@ def test_the_scales_find_the_parameter_that_matters():
     assert a > 4 * b
 
 
-@pytest.mark.parametrize("kind", ["free", "pinned", "stepped", "constrained"])
+@pytest.mark.parametrize("kind", ["free", "pinned", "stepped", "log", "constrained"])
 def test_a_slice_projects_as_the_whole_domain_does(kind):
     space = {"kind": Choice(["a", "b"]), "x": Real(0, 1), "y": Real(1, 9, log=True)}
     extra = {"pinned": Real(0, 1, when={"kind": "a"}), "stepped": Integer(0, 500)}
+    extra["log"] = Integer(1, 10**9 + 1, log=True, step=10**7)
     space |= {"z": extra.get(kind, Real(0, 1))}
     domain = domain_of(Study(space, constraints=["x + z <= 1"] * (kind == "constrained")).space)
     part, rng, boxes = Slice(domain), np.random.default_rng(0), set()

@@ -56,6 +56,13 @@ def test_a_batch_lands_on_the_same_rows_through_a_shortlist_and_a_narrow_one_in_
     assert seen == passes
 
 
+def test_a_pool_of_many_copies_is_not_shortlisted(monkeypatch):
+    monkeypatch.setattr("vbomi.methods.discrete.pool.LARGE_POOL", 0)
+    rng = np.random.default_rng(0)
+    domain, points = PoolDomain(Pool(rng.random((6, 4)).repeat(1500, 0))), torch.from_numpy(rng.random((25, 4)))
+    assert domain.around(points.mean(0)).project(points).equal(domain.project(points))
+
+
 @given(st.floats() | st.decimals(-1e4, 1e4, places=3) | st.decimals(-1e4, 1e4, places=4))
 def test_a_number_reads_the_same_with_padding(number):
     assert readings(str(number)) == readings(f" {number}")

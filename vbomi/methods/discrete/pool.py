@@ -64,7 +64,9 @@ class PoolDomain(DiscreteDomain):
         """One pass finds the rows nearest `centre`, where the products with a whole batch would cost several."""
         if self._features.numel() < LARGE_POOL or len(self._features) <= SHORTLIST:
             return self
-        rows = self._remoteness(centre[None])[0].topk(SHORTLIST, largest=False).indices
+        remoteness, rows = self._remoteness(centre[None])[0].topk(SHORTLIST, largest=False)
+        if remoteness[0] == remoteness[TRUSTED_PLACES]:  # copies of one row would all count as first
+            return self
         features, half_norms = self._features_beside(centre), self._half_norms.to(centre.device)
         return Shortlist(self, features.index_select(0, rows), half_norms[rows])
 
