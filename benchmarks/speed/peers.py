@@ -57,7 +57,7 @@ def through(seed, library, dim, budget):
     """vbomi inside another library, whose own time is included."""
     warm_up()
     if library == "SciPy":
-        keywords = {"method": vbomi.scipy_method, "bounds": cube(dim), "options": {"maxfev": budget, "seed": seed}}
+        keywords = {"method": vbomi.scipy_method, "bounds": cube(dim), "options": {"maxfev": budget, "rng": seed}}
         return lambda: scipy.optimize.minimize(valley, np.full(dim, 0.5), **keywords)
     study = optuna.create_study(sampler=vbomi.OptunaSampler(seed=seed, budget=budget))
     return lambda: study.optimize(lambda trial: valley(suggested(trial, dim)), budget)
