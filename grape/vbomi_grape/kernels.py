@@ -42,16 +42,14 @@ class Kernel(ABC):
     def value(self, squared: Tensor) -> Tensor:
         return self.value_and_fade(squared)[0]
 
-    def slope(self, squared: Tensor) -> Tensor:
-        return self.value_and_fade(squared)[1] * self.gradient_variance
-
     def __call__(self, a: Tensor, b: Tensor) -> Tensor:
         return self.value(squared_distances(a, b))
 
     def gradient_cross(self, points: Tensor, at: Tensor, fades: Tensor | None = None) -> Tensor:
         """The prior Cov(f(points), grad f(at)), (m, d). `fades` are those between them, if already known."""
         offsets = points - at
-        slopes = (self.slope(squared_norms(offsets)) if fades is None else fades * self.gradient_variance).unsqueeze(1)
+        fades = self.value_and_fade(squared_norms(offsets))[1] if fades is None else fades
+        slopes = (fades * self.gradient_variance).unsqueeze(1)
         return offsets * slopes if offsets.requires_grad else offsets.mul_(slopes)
 
 

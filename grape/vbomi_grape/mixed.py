@@ -142,7 +142,6 @@ class MixedLoop(Stateful):
             known = survey.points[rows][:, self.slice.moving], survey.values[rows], survey.violations[rows]
             self.descent.move(best[self.slice.moving], *known)
         planned = self.descent.plan(ids, pending[self.slice.holds(pending)][:, self.slice.moving], rng)
-        points = self.slice.filled(planned)
-        points = points[self.visited.add(points)]
+        points = self.visited.take(self.slice.filled(planned))
         self.descending = [*self.descending, *ids[: len(points)]]
         return points

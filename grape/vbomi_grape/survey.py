@@ -13,7 +13,7 @@ from vbomi_grape.kernels import Kernel, squared_distances
 from vbomi_grape.posterior import Posterior
 from vbomi_grape.scales import Scales
 from vbomi_grape.scores import Scores
-from vbomi_grape.search import Domain, inside_cube
+from vbomi_grape.search import Domain, inside_cube, latest
 from vbomi_grape.stateful import Stateful
 from vbomi_grape.survey_settings import SurveySettings
 from vbomi_grape.values import LARGEST, Warp, measured
@@ -68,7 +68,7 @@ class Survey(Stateful):
         """Up to `count` points that were never visited; fewer only if the domain is all but used up."""
         choose, chosen = self._chooser(), pending[:0]
         while len(chosen) < count:
-            others, wanted = torch.cat([pending, chosen])[-self.settings.window :], min(CHUNK, count - len(chosen))
+            others, wanted = latest([pending, chosen], self.settings.window), min(CHUNK, count - len(chosen))
             if not visited.add(points := choose(wanted, others, visited, rng)):
                 break
             chosen = torch.cat([chosen, points])

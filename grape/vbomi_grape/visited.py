@@ -43,17 +43,13 @@ class Visited(nn.Module):
         self._known.update(new)
         return list(new.values())
 
-    def new_rows(self, points: Tensor) -> list[int]:
-        """The rows that were never visited, and that repeat no earlier row."""
-        return list(self._first_rows(points).values())
-
     def take(self, points: Tensor) -> Tensor:
         """Adds them, and returns those that were new."""
         return _rows(points, self.add(points))
 
     def unseen(self, points: Tensor) -> Tensor:
-        """The points in `new_rows`."""
-        return _rows(points, self.new_rows(points))
+        """Those that were never visited, and that repeat no earlier row."""
+        return _rows(points, list(self._first_rows(points).values()))
 
     def clear(self) -> None:
         self.set_extra_state(torch.empty(0))

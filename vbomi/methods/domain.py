@@ -29,6 +29,10 @@ class Domain:
         """The valid point nearest to each of `points`, (..., d). No gradient is promised."""
         return points.clamp(0.0, 1.0)
 
+    def around(self, centre: Tensor) -> "Domain":
+        """The domain for a batch about `centre`. It may leave far points out of its projection, to save time."""
+        return self
+
     def near(self, point: Tensor, count: int, rng: np.random.Generator) -> Tensor:
         """Up to `count` distinct, untried, valid points at other levels near `point`; none only if none is left."""
         return point.new_empty(0, self.dim)

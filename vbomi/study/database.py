@@ -49,9 +49,8 @@ class Database:
 
     def page_after(self, number: int) -> list[bytes]:
         bodies, size = [], 0
-        with closing(
-            self.connection.execute("SELECT * FROM events WHERE number > ? ORDER BY number", (number,))
-        ) as rows:
+        query = "SELECT * FROM events WHERE number > ? ORDER BY number"
+        with closing(self.connection.execute(query, (number,))) as rows:
             for found, body, checksum in rows:
                 if found != (number := number + 1) or not isinstance(body, bytes) or zlib.crc32(body) != checksum:
                     raise sqlite3.DatabaseError(f"event {number} is missing or altered")
@@ -78,9 +77,8 @@ class Database:
         )
 
     def snapshot_label(self) -> bytes | None:
-        return next(
-            (label for (label,) in self.connection.execute("SELECT label FROM snapshot LIMIT 1").fetchall()), None
-        )
+        rows = self.connection.execute("SELECT label FROM snapshot LIMIT 1").fetchall()
+        return next((label for (label,) in rows), None)
 
     def load_snapshot(self, label: bytes) -> bytes:
         rows = self.connection.execute("SELECT state FROM snapshot WHERE label = ? ORDER BY slot", (label.decode(),))

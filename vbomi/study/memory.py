@@ -30,6 +30,9 @@ class MemoryStore:
             yield events
             self._events += stamped(events)
 
+    def tidy(self) -> None:
+        pass
+
     def naming(self) -> AbstractContextManager[Any]:
         return self.mutex
 

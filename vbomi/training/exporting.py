@@ -5,7 +5,6 @@ import time
 from typing import Any, cast
 
 from vbomi.study import exports
-from vbomi.study.store import Store
 from vbomi.study.study import Study
 from vbomi_callbacks.base import SearchCallback
 
@@ -25,8 +24,7 @@ class ExportCallback(SearchCallback):
             self.refresh(cast(Study, self.study))
 
     def on_wait(self) -> None:
-        if isinstance(store := cast(Study, self.study).ledger.store, Store):
-            store.tidy()
+        cast(Study, self.study).ledger.store.tidy()
 
     def refresh(self, study: Study) -> None:
         if study.directory is None:

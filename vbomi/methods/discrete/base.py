@@ -23,7 +23,3 @@ class DiscreteDomain(Domain, ABC):
 
     @abstractmethod
     def untried(self, at_most: int) -> int: ...
-
-    def around(self, centre: Tensor) -> Domain:
-        """The domain for a batch about `centre`. It may leave far points out of its projection, to save time."""
-        return self

@@ -106,7 +106,7 @@ class VBOMIMethod(Stateful, Method):
             self._train_on_surrogate(seeds[: self.settings.helper_batch])
         self.started = True
         points = self.frame.to_box(self.action_net(seeds))
-        domain = self.domain.around(points.mean(0)) if isinstance(self.domain, DiscreteDomain) else self.domain
+        domain = self.domain.around(points.mean(0))
         points = domain.project(points)
         known = torch.cat([self.replay.points, request.pending.to(points)])
         x, values = self.replay.last(self.replay.current)
